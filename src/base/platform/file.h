@@ -1,0 +1,71 @@
+// Files and folders. Paths are UTF-8, and '/' separates on every system.
+// A missing path fails with ERROR_CODE_NOT_FOUND, a refused one with FORBIDDEN and a full disk with NO_SPACE.
+#pragma once
+
+#include "base/arena.h"
+#include "base/cursor.h"
+#include "base/error.h"
+
+struct file;
+
+enum file_mode {
+    FILE_MODE_READ,       // a regular file only; others may still write, rename or delete it
+    FILE_MODE_CREATE_NEW, // fails with ERROR_CODE_CONFLICT if it exists
+    FILE_MODE_REPLACE,    // created or emptied
+    FILE_MODE_APPEND,     // created if need be
+};
+
+struct file_info {
+    uint64_t size;
+    int64_t modified_ns; // since 1970
+    uint64_t volume, id; // together they tell one file from another that took its name
+    bool is_folder;
+    bool is_regular;
+};
+
+// New files are for their owner alone.
+MUST_USE struct file *file_open(const char *path, enum file_mode mode, struct error *err);
+void file_close(struct file *file);
+
+// Reads less than `size` only at the end of the file. Threads may share the file.
+MUST_USE bool file_read_at(struct file *file, uint64_t offset, void *bytes, size_t size, size_t *got,
+                           struct error *err);
+MUST_USE bool file_write(struct file *file, const void *bytes, size_t size, struct error *err);
+MUST_USE bool file_truncate(struct file *file, uint64_t size, struct error *err);
+MUST_USE bool file_sync(struct file *file, struct error *err);
+MUST_USE bool file_get_info(struct file *file, struct file_info *info, struct error *err);
+
+// Only for files that etwlens wrote and never changes: reading a mapping of a file that shrank ends the process.
+// The mapping outlives the file's handle.
+MUST_USE bool file_map(struct file *file, struct bytes *mapping, struct error *err);
+void file_unmap(struct bytes mapping);
+
+// Follows links.
+MUST_USE bool path_get_info(const char *path, struct file_info *info, struct error *err);
+
+// Absolute, with every link resolved. The path must exist.
+MUST_USE const char *path_resolve(struct arena *arena, const char *path, struct error *err);
+
+// Replaces `to` in one step, and makes the change survive a power cut.
+MUST_USE bool path_rename(const char *from, const char *to, struct error *err);
+
+// Removes a file, or a folder with all in it, without following links. A missing path is no error.
+bool path_remove(const char *path, struct error *err);
+
+// Makes the missing parents too.
+MUST_USE bool folder_create(const char *path, struct error *err);
+
+struct folder_entry {
+    const char *name;
+    bool is_folder; // false for a link
+    bool is_link;
+};
+
+struct folder_listing {
+    struct folder_entry *items;
+    size_t count, capacity;
+};
+
+// Sorted by name, without "." and "..".
+MUST_USE bool folder_list(struct arena *arena, const char *path, struct folder_listing *listing, struct error *err);
+MUST_USE bool folder_free_space(const char *path, uint64_t *bytes, struct error *err);
