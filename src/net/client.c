@@ -1,0 +1,273 @@
+#include "net/client.h"
+
+#include <curl/curl.h>
+#include <inttypes.h>
+#include <pthread.h>
+
+#include "base/utf8.h"
+#include "base/whole_file.h"
+#include "net/url.h"
+
+enum { ERROR_BODY_LIMIT = 64 << 10, HEADER_LIMIT = 256, CA_FILE_LIMIT = 16 << 20, DEFAULT_CONNECT_TIMEOUT_S = 15 };
+
+struct exchange {
+    struct arena *arena;
+    const struct net_request *request;
+    struct net_response *response;
+    struct error *err;
+    CURL *curl;
+    struct text body;
+    uint64_t sent;
+    bool has_enough; // of an unwanted body
+};
+
+static void start_curl(void) {
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
+void net_expect_ca_file(void) {
+    // Schannel cannot match an IP address against a certificate from a file.
+    (void)curl_global_sslset(CURLSSLBACKEND_OPENSSL, NULL, NULL);
+}
+
+const char *net_response_header(const struct net_response *response, const char *name) {
+    for (size_t i = 0; i < response->headers.count; i++) {
+        if (fold_equal(response->headers.items[i].name, name)) {
+            return response->headers.items[i].value;
+        }
+    }
+    return NULL;
+}
+
+static size_t take_header(char *line, size_t one, size_t size, void *context) {
+    struct exchange *exchange = context;
+    struct net_response *response = exchange->response;
+    const char *colon = memchr(line, ':', size);
+    if (size >= 5 && memcmp(line, "HTTP/", 5) == 0) {
+        response->headers.count = 0;
+    } else if (colon && response->headers.count < HEADER_LIMIT) {
+        const char *value = colon + 1, *end = line + size;
+        while (value < end && (*value == ' ' || *value == '\t')) {
+            value++;
+        }
+        while (end > value && (unsigned char)end[-1] <= ' ') {
+            end--;
+        }
+        struct net_header header = {arena_format(exchange->arena, "%.*s", (int)(colon - line), line),
+                                    arena_format(exchange->arena, "%.*s", (int)(end - value), value)};
+        ARRAY_PUSH(exchange->arena, &response->headers, header);
+    }
+    long status = 0;
+    curl_easy_getinfo(exchange->curl, CURLINFO_RESPONSE_CODE, &status);
+    response->status = (int)status;
+    return one * size;
+}
+
+static bool keep_chunk(struct exchange *exchange, struct bytes chunk) {
+    const struct net_request *request = exchange->request;
+    struct net_response *response = exchange->response;
+    if (!net_is_success(response)) {
+        text_add_bytes(&exchange->body, chunk.data, MIN(chunk.size, ERROR_BODY_LIMIT - exchange->body.size));
+        exchange->has_enough = exchange->body.size == ERROR_BODY_LIMIT;
+        return !exchange->has_enough;
+    }
+    uint64_t default_limit = request->to_file || request->stream ? UINT64_MAX : NET_DEFAULT_MEMORY_LIMIT;
+    uint64_t limit = request->size_limit ? request->size_limit : default_limit;
+    response->size += chunk.size;
+    if (response->size > limit) {
+        return FAIL(exchange->err, ERROR_CODE_TOO_LARGE, "Check that the address is the right one.",
+                    "%s sent more than the limit of %" PRIu64 " bytes.",
+                    url_for_display(exchange->arena, response->url), limit);
+    }
+    if (request->to_file) {
+        return file_write(request->to_file, chunk.data, chunk.size, exchange->err);
+    }
+    if (request->stream) {
+        return request->stream(request->context, response, chunk, exchange->err);
+    }
+    text_add_bytes(&exchange->body, chunk.data, chunk.size);
+    return !exchange->arena->failed || fail_out_of_memory(exchange->err);
+}
+
+static size_t take_body(char *bytes, size_t one, size_t size, void *context) {
+    return keep_chunk(context, (struct bytes){(const uint8_t *)bytes, size}) ? one * size : 0;
+}
+
+static size_t give_body(char *bytes, size_t one, size_t size, void *context) {
+    struct exchange *exchange = context;
+    const struct net_request *request = exchange->request;
+    size_t wanted = MIN(one * size, request->body_size - exchange->sent), got = 0;
+    if (!file_read_at(request->body_file, request->body_offset + exchange->sent, bytes, wanted, &got, exchange->err)) {
+        return CURL_READFUNC_ABORT;
+    }
+    if (got < wanted) {
+        error_set(exchange->err, ERROR_CODE_IO, "The file shrank while it was being sent.");
+        error_suggest(exchange->err, "Wait until it is complete, and send it again.");
+        return CURL_READFUNC_ABORT;
+    }
+    exchange->sent += got;
+    return got;
+}
+
+static int report_progress(void *context, curl_off_t down_total, curl_off_t down, curl_off_t up_total, curl_off_t up) {
+    struct exchange *exchange = context;
+    const struct progress *progress = exchange->request->progress;
+    if (up_total && !down) {
+        return !progress_step(progress, "uploading", up, up_total, exchange->err);
+    }
+    return !progress_step(progress, "downloading", down, down_total, exchange->err);
+}
+
+static bool set_connection(struct exchange *exchange) {
+    const struct net_request *request = exchange->request;
+    CURL *curl = exchange->curl;
+    curl_easy_setopt(curl, CURLOPT_URL, exchange->response->url);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "etwlens/" ETWLENS_VERSION);
+    curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 256L << 10);
+    curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, 1L << 20);
+    curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT,
+                     (long)(request->connect_timeout_s ? request->connect_timeout_s : DEFAULT_CONNECT_TIMEOUT_S));
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)request->total_timeout_s);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)request->stall_timeout_s);
+    curl_easy_setopt(curl, CURLOPT_SSL_OPTIONS, (long)(CURLSSLOPT_NATIVE_CA | CURLSSLOPT_REVOKE_BEST_EFFORT));
+    if (request->proxy) {
+        curl_easy_setopt(curl, CURLOPT_PROXY, request->proxy);
+    }
+    if (request->ca_file) {
+        // Read here, since curl's own fopen cannot take a UTF-8 path on Windows.
+        struct bytes pem;
+        if (!whole_file_read(exchange->arena, request->ca_file, CA_FILE_LIMIT, &pem, exchange->err)) {
+            return false;
+        }
+        struct curl_blob blob = {.data = (void *)pem.data, .len = pem.size, .flags = CURL_BLOB_COPY};
+        curl_easy_setopt(curl, CURLOPT_CAINFO_BLOB, &blob);
+    }
+    return true;
+}
+
+static void set_transfer(struct exchange *exchange) {
+    const struct net_request *request = exchange->request;
+    CURL *curl = exchange->curl;
+    if (request->body_file) {
+        curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
+        curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)request->body_size);
+        curl_easy_setopt(curl, CURLOPT_READFUNCTION, give_body);
+        curl_easy_setopt(curl, CURLOPT_READDATA, exchange);
+        curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, "POST");
+    } else if (request->body.data || (request->method && strcmp(request->method, "POST") == 0)) {
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size);
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body.data ? (const char *)request->body.data : "");
+    }
+    if (request->method) {
+        curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
+        if (strcmp(request->method, "HEAD") == 0) {
+            curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
+        }
+    }
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, take_header);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, exchange);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, exchange);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, report_progress);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, exchange);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+}
+
+static bool list_headers(const char *const *lines, struct curl_slist **list, struct error *err) {
+    for (; lines && *lines; lines++) {
+        if (strpbrk(*lines, "\r\n")) {
+            return FAIL(err, ERROR_CODE_INVALID_ARGUMENT, "Remove the line break from the token or name.",
+                        "A request header holds a line break.");
+        }
+        struct curl_slist *longer = curl_slist_append(*list, *lines);
+        if (!longer) {
+            return fail_out_of_memory(err);
+        }
+        *list = longer;
+    }
+    return true;
+}
+
+static bool explain(struct exchange *exchange, CURLcode code, const char *detail) {
+    struct error *err = exchange->err;
+    if (err->code) {
+        return false;
+    }
+    const char *url = url_for_display(exchange->arena, exchange->response->url);
+    const char *reason = *detail ? detail : curl_easy_strerror(code);
+    switch (code) {
+    case CURLE_OUT_OF_MEMORY:
+        return fail_out_of_memory(err);
+    case CURLE_OPERATION_TIMEDOUT:
+        return FAIL(err, ERROR_CODE_TIMED_OUT, "Try again later.", "%s did not answer in time: %s.", url, reason);
+    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CACERT_BADFILE:
+        return FAIL(err, ERROR_CODE_FORBIDDEN, "Check the host name, or pass the issuer's certificate with --ca-cert.",
+                    "The certificate of %s is not trusted: %s.", url, reason);
+    default:
+        return FAIL(err, ERROR_CODE_UNAVAILABLE, "Check the address, the network and the proxy, and try again.",
+                    "The request to %s failed: %s.", url, reason);
+    }
+}
+
+static bool is_redirect(int status) {
+    return status == 301 || status == 302 || status == 303 || status == 307 || status == 308;
+}
+
+// One request and its answer. `redirect` is where that points, or NULL.
+static bool exchange_once(struct exchange *exchange, const char *const *headers, const char **redirect) {
+    struct curl_slist *list = NULL;
+    char detail[CURL_ERROR_SIZE] = "";
+    exchange->curl = curl_easy_init();
+    bool ok = (exchange->curl || fail_out_of_memory(exchange->err)) && list_headers(headers, &list, exchange->err) &&
+              set_connection(exchange);
+    if (ok) {
+        set_transfer(exchange);
+        curl_easy_setopt(exchange->curl, CURLOPT_HTTPHEADER, list);
+        curl_easy_setopt(exchange->curl, CURLOPT_ERRORBUFFER, detail);
+        CURLcode code = curl_easy_perform(exchange->curl);
+        ok = code == CURLE_OK || exchange->has_enough || explain(exchange, code, detail);
+    }
+    char *location = NULL;
+    if (ok && is_redirect(exchange->response->status)) {
+        curl_easy_getinfo(exchange->curl, CURLINFO_REDIRECT_URL, &location);
+    }
+    *redirect = location ? arena_string(exchange->arena, location) : NULL;
+    exchange->response->body = (struct bytes){(const uint8_t *)text_chars(&exchange->body), exchange->body.size};
+    curl_easy_cleanup(exchange->curl);
+    curl_slist_free_all(list);
+    return ok && (!exchange->arena->failed || fail_out_of_memory(exchange->err));
+}
+
+bool net_send(struct arena *arena, const struct net_request *request, struct net_response *response,
+              struct error *err) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_curl);
+    const char *address = request->url, *first_origin = NULL;
+    for (unsigned hop = 0; hop <= NET_MAX_REDIRECTS; hop++) {
+        *response = (struct net_response){.url = address};
+        struct url url;
+        if (!url_parse(arena, address, &url)) {
+            return arena->failed ? fail_out_of_memory(err)
+                                 : FAIL(err, ERROR_CODE_INVALID_ARGUMENT, "Write it as https://host/path.",
+                                        "\"%s\" is not a web address.", url_for_display(arena, address));
+        }
+        first_origin = first_origin ? first_origin : url.origin;
+        struct exchange exchange = {arena, request, response, err, .body.arena = arena};
+        if (!exchange_once(&exchange, strcmp(url.origin, first_origin) == 0 ? request->headers : NULL, &address)) {
+            return false;
+        }
+        if (!address || !request->allows_redirect || request->body.data || request->body_file) {
+            return true;
+        }
+        if (!request->allows_redirect(request->context, address, err)) {
+            return false;
+        }
+    }
+    return FAIL(err, ERROR_CODE_IO, "Check the address, or ask the server's owner.", "%s redirects more than %d times.",
+                url_for_display(arena, request->url), NET_MAX_REDIRECTS);
+}

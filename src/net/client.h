@@ -1,0 +1,66 @@
+// HTTP and HTTPS requests. Any number of threads may make them at once.
+#pragma once
+
+#include "base/array.h"
+#include "base/platform/file.h"
+#include "base/progress.h"
+
+enum { NET_MAX_REDIRECTS = 10, NET_DEFAULT_MEMORY_LIMIT = 16 << 20 };
+
+struct net_header {
+    const char *name, *value;
+};
+
+struct net_response {
+    int status;      // 0 if no answer came
+    const char *url; // the last one asked
+    ARRAY(struct net_header) headers;
+    struct bytes body; // unless it went to a file or a stream; followed by a zero byte
+    uint64_t size;     // of the body, wherever it went
+};
+
+// Only `url` is required.
+struct net_request {
+    const char *url;
+    const char *method; // "GET", or "POST" if there is a body
+
+    // "Name: value" lines, then NULL. They go to the origin of `url` alone, so a redirect cannot leak a credential.
+    const char *const *headers;
+
+    // What to send: bytes, or a part of a file. Progress is in the phase "uploading".
+    struct bytes body;
+    struct file *body_file;
+    uint64_t body_offset, body_size;
+
+    // Where the body of a 2xx answer goes, in the phase "downloading": a file, a function, or else the response.
+    // That of any other answer goes to the response, cut at 64 KB. `stream` returns false, with an error, to stop.
+    struct file *to_file;
+    bool (*stream)(void *context, const struct net_response *response, struct bytes chunk, struct error *err);
+    uint64_t size_limit; // 0: NET_DEFAULT_MEMORY_LIMIT in memory, and otherwise none
+
+    // Asked before each redirect of a GET is followed; false needs an error. If NULL, the 3xx answer is returned.
+    bool (*allows_redirect)(void *context, const char *url, struct error *err);
+    void *context;
+
+    const char *proxy;          // NULL: as http_proxy, https_proxy and no_proxy say. "": none
+    const char *ca_file;        // PEM certificates to trust, instead of the system's
+    unsigned connect_timeout_s; // 0: 15
+    unsigned stall_timeout_s;   // gives up after this long with no data; 0: never
+    unsigned total_timeout_s;   // 0: never
+    const struct progress *progress;
+};
+
+// Call it before the first request if any will have a `ca_file`: on Windows, that needs another TLS library.
+void net_expect_ca_file(void);
+
+// True if a whole answer came, whatever its status. Otherwise the code is ERROR_CODE_UNAVAILABLE or
+// ERROR_CODE_TIMED_OUT where another try may work, and ERROR_CODE_FORBIDDEN for a certificate that is not trusted.
+MUST_USE bool net_send(struct arena *arena, const struct net_request *request, struct net_response *response,
+                       struct error *err);
+
+// NULL if the answer has no such header. The name is in any letter case.
+const char *net_response_header(const struct net_response *response, const char *name);
+
+static inline bool net_is_success(const struct net_response *response) {
+    return response->status >= 200 && response->status < 300;
+}
