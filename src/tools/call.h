@@ -1,0 +1,130 @@
+// What a handler is given, and the helpers that make all answers alike.
+//
+// Nothing here reports a failed allocation: the call fails afterwards if its arena did.
+#pragma once
+
+#include <cjson/cJSON.h>
+
+#include "analysis/scope.h"
+#include "base/array.h"
+#include "base/json_writer.h"
+#include "base/progress.h"
+#include "store/loaded_trace.h"
+#include "tools/dispatch.h"
+#include "trace/capabilities.h"
+
+struct call_state;
+
+struct call {
+    const struct tool *tool;
+    const struct tool_services *services;
+    const struct caller *caller;
+    const struct progress *progress;
+    int64_t deadline_ns; // of system_monotonic_ns: when waiting for anything outside must stop. 0 for never
+    struct arena *arena;
+    struct error *err;
+
+    const cJSON *args;                 // valid, under their own names, with defaults filled in
+    const struct trace *trace;         // that of `path`
+    const struct loaded_trace *loaded; // the store's hold on it
+    struct scope scope;                // from the scope arguments
+    bool scope_is_missing;             // they name no process or thread of this trace. A warning already says so
+    const struct stack_source *source; // the tool's own, or that of `source`
+
+    struct json_writer *out;
+    ARRAY(const char *) warnings; // they lead the answer, whenever they were added
+    const char *text;             // set it to give MCP clients this in place of the JSON as text
+    int exit_code;                // set it to make `etwlens call` exit with it
+
+    struct call_state *state;
+};
+
+// ---- Arguments. An absent one is 0, false or NULL.
+
+const cJSON *arg_json(const struct call *call, const char *name);
+bool arg_has(const struct call *call, const char *name);       // given, or has a default
+bool arg_was_given(const struct call *call, const char *name); // by the caller
+int64_t arg_int(const struct call *call, const char *name);
+double arg_real(const struct call *call, const char *name);
+bool arg_bool(const struct call *call, const char *name);
+const char *arg_string(const struct call *call, const char *name);
+bool arg_is(const struct call *call, const char *name, const char *choice);
+unsigned arg_choice(const struct call *call, const char *name); // its place in `choices`
+
+// The trace that an ARG_TRACE names, and the store's hold on it. NULL if the argument is absent.
+const struct trace *arg_trace(const struct call *call, const char *name);
+const struct loaded_trace *arg_loaded_trace(const struct call *call, const char *name);
+
+// ---- Warnings
+
+// Adds "code: Text." once, however often it is called. Codes are public, in snake_case.
+void call_warn(struct call *call, const char *code, const char *format, ...) PRINTF_LIKE(3, 4);
+
+// Call it once for each family of events that the answer rests on. `found` is how many were in scope. It tells "not
+// recorded" (with how to record it) from "nothing in scope", and cites lost, cut, wrapped and undecoded data.
+void call_check_family(struct call *call, enum capability family, uint64_t found);
+
+// The same for events that no flag covers. `noun` is in the plural; `how_to_record` is a sentence.
+void call_check_events(struct call *call, const char *noun, struct family_counts counts, uint64_t found,
+                       const char *how_to_record);
+
+// Only the trace's own faults: lost events, a wrapped buffer, a cut file.
+void call_check_health(struct call *call);
+
+// "Recorded without stacks", or the share of the weight that has none.
+void call_check_stacks(struct call *call, const char *noun, uint64_t weight_without_stack, uint64_t weight);
+
+// ---- Lists
+//
+// struct page page = page_rows(call, "rows", rows.count);
+// for (size_t i; page_next(&page, &i);) { ...write rows.items[i] as one value... }
+//
+// The loop must run to its end, which closes the array and adds `rowsOmitted`: the number after the last one written.
+// Unless the caller gave `top`, rows stop early where the answer would pass 24 KB. The first always fits.
+
+struct page {
+    struct call *call;
+    const char *key;
+    size_t first, next, stop, count;
+    size_t byte_limit; // of the answer so far
+    size_t row_start;
+};
+
+// A main list, cut by `top` and `offset`.
+struct page page_rows(struct call *call, const char *key, size_t count);
+
+// The same, where `lists` main lists are still to be written, this one included, and share the room that is left.
+struct page page_rows_sharing(struct call *call, const char *key, size_t count, unsigned lists);
+
+// A short list beside the main one, or inside a row: the first `limit`, within 3 KB.
+struct page page_side(struct call *call, const char *key, size_t count, size_t limit);
+
+bool page_next(struct page *page, size_t *index);
+
+// ---- Fields
+
+// pid and processName, and processStartUs if the pid has other lifetimes. The unknown process has no pid.
+void write_process(struct call *call, uint32_t process);
+
+// The same for the thread's process, then tid, and threadName if it has one.
+void write_thread(struct call *call, uint32_t thread);
+
+// Nanoseconds as whole microseconds.
+void write_us(struct call *call, const char *key, int64_t ns);
+
+// From 0 to 100; 0 when the whole is.
+void write_pct(struct call *call, const char *key, uint64_t part, uint64_t whole);
+
+// For a tool about one process: the lifetime in scope, or 0 if `scope_is_missing`. Of several it takes the first that
+// is alive in the window, and warns. Fails if the caller named no process.
+MUST_USE bool call_one_process(struct call *call, uint32_t *process);
+
+// ---- One tool calling another
+
+// Runs it as this caller, and fills `answer` from this call's arena. `path` is inherited where the tool takes one and
+// `args` gives none. A failure goes to `err` and does not fail this call.
+MUST_USE bool call_tool(struct call *call, const char *tool, const cJSON *args, struct tool_answer *answer,
+                        struct error *err);
+
+// Parses JSON, such as an answer. The result lasts as long as the call. NULL if it is not JSON.
+const cJSON *call_parse_json(struct call *call, const char *json);

@@ -1,0 +1,61 @@
+// The tools as a server or a command line sees them: find one, describe it, run it.
+#pragma once
+
+#include <cjson/cJSON.h>
+
+#include "base/json_writer.h"
+#include "base/progress.h"
+#include "tools/tool.h"
+
+// What lasts as long as the program.
+struct tool_services {
+    struct store *store;
+    struct symbol_service *symbols;
+    struct schema_library *schemas; // manifests from --manifest-dir; may be NULL
+};
+
+// In a fixed order.
+size_t tool_count(void);
+const struct tool *tool_at(size_t index);
+
+static inline enum role tool_role(const struct tool *tool) {
+    return MAX(tool->role, ROLE_READER);
+}
+
+// Takes any letter case, and '-' for '_'. NULL, with the nearest names in `err`, if there is none.
+const struct tool *tool_find(const char *name, struct error *err);
+
+enum schema_detail {
+    SCHEMA_BRIEF, // for tools/list
+    SCHEMA_FULL,  // with the unlisted arguments too, for OpenAPI
+};
+
+void tool_write_input_schema(struct json_writer *out, const char *key, const struct tool *tool,
+                             enum schema_detail detail);
+
+// One item of MCP's tools/list: name, title, description, inputSchema and annotations.
+void tool_write_listing(struct json_writer *out, const struct tool *tool);
+
+// Markdown: one tool's reference, as for `call TOOL --help`, and the whole of docs/tools.md.
+void tool_write_help(struct text *out, const struct tool *tool);
+void tools_write_reference(struct text *out);
+
+struct tool_request {
+    const struct tool *tool;
+    const cJSON *args; // NULL for none. Strings are taken for numbers, booleans, lists and objects
+    const struct caller *caller;
+    const struct progress *progress;
+    bool is_patient; // answer {status: "loading"} after `waitMs`, and do not wait to the end
+};
+
+struct tool_answer {
+    const char *json; // an object
+    const char *text; // for MCP's text content: the same, but for a few tools
+    bool is_loading;
+    int exit_code; // for `etwlens call`: 0, or a comparison's 2 or 3. It is also the answer's `exitCode`
+};
+
+// Checks the role and the arguments, waits for the trace and runs the handler, all on this thread. A server calls it
+// from a job of its worker pool; a wait for a load lends the worker away. The answer is in `arena`.
+MUST_USE bool tool_run(const struct tool_services *services, const struct tool_request *request, struct arena *arena,
+                       struct tool_answer *answer, struct error *err);

@@ -1,0 +1,4 @@
+// The catalog, handoffs and SQL.
+#include "tools/registry.h"
+
+const struct tool_area store_area = {0};
