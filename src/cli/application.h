@@ -1,0 +1,18 @@
+// Turns settings into the services that tools run on.
+#pragma once
+
+#include "cli/settings.h"
+
+enum application_kind {
+    APPLICATION_SERVER,
+    APPLICATION_SESSION,  // one person, many calls
+    APPLICATION_ONE_CALL, // ends before an index could pay for itself
+};
+
+// Fills in what depends on the environment and the machine, such as the data folder. It touches no file.
+MUST_USE bool application_complete_settings(struct settings *settings, struct error *err);
+
+// Completes the settings too. Close it even if this fails.
+MUST_USE bool application_open(struct settings *settings, enum application_kind kind, struct tool_services *services,
+                               struct error *err);
+void application_close(struct tool_services *services);

@@ -1,0 +1,25 @@
+// The subcommands. Each is a row in commands.c and a function in a file of its own.
+#pragma once
+
+#include "cli/settings.h"
+
+enum { EXIT_CODE_OK, EXIT_CODE_FAILED };
+
+// `argv` starts with the command's name. Gives the exit code, after printing any error.
+int commands_run(int argc, char **argv);
+
+// Gives the exit code. If it sets `err`, that is printed and the code is not 0.
+typedef int command_function(struct settings *settings, struct error *err);
+
+command_function serve_command, call_command, stdio_command, upload_command, token_command, cert_command,
+    config_command, tools_command;
+
+// For words that fit no form of the command. Gives EXIT_CODE_FAILED.
+int command_misused(const char *command, struct error *err);
+
+// Writes the text to stdout, with a line end if it lacks one, and flushes it.
+bool print_line(const char *text, struct error *err);
+
+static inline int exit_code_of(bool succeeded) {
+    return succeeded ? EXIT_CODE_OK : EXIT_CODE_FAILED;
+}

@@ -1,0 +1,22 @@
+// The standard streams, as the commands use them.
+#pragma once
+
+#include "base/progress.h"
+#include "base/text.h"
+
+// A progress bar on stderr, drawn only if that is a terminal. Starts at zero.
+struct progress_bar {
+    int64_t drawn_ns;
+    bool is_visible;
+};
+
+struct progress progress_bar_start(struct progress_bar *bar);
+
+// Shows any text, with a bar if `total` is above 0.
+void progress_bar_show(struct progress_bar *bar, const char *label, uint64_t done, uint64_t total);
+void progress_bar_clear(struct progress_bar *bar);
+
+enum input_outcome { INPUT_READ, INPUT_TOO_LONG, INPUT_ENDED };
+
+// Reads stdin up to and without `delimiter`, or with EOF for it to the end. What passes `limit` is dropped.
+enum input_outcome terminal_read(struct text *text, int delimiter, size_t limit);
