@@ -34,7 +34,7 @@ struct timestamp_text timestamp_text(int64_t unix_us) {
     struct timestamp_text text;
     (void)snprintf(text.chars, sizeof text.chars, "%04d-%02u-%02uT%02u:%02u:%02u.%06uZ", (int)year, (uint8_t)month,
                    (uint8_t)(day + 1), (uint8_t)(us / us_per_minute / 60), (uint8_t)(us / us_per_minute % 60),
-                   (uint8_t)(us / 1000000 % 60), (unsigned)us % 1000000U);
+                   (uint8_t)(us / 1000000 % 60), (unsigned)(us % 1000000) % 1000000U);
     return text;
 }
 
