@@ -16,8 +16,9 @@ struct loaded_trace {
     const char *name;      // the file's name
     bool is_upload;
     bool was_in_memory;
-    // Where PDBs, binaries and manifests came with it. From an archive, this is every folder that holds one. Beside a
-    // file, it is the `.ngenpdb` and `.embeddedpdbs` folders that exist. Either may be laid out as a symbol store.
+    const char *trace_file;      // the path of a file that is read in place; NULL for an upload
+    const char *unpacked_folder; // holds, at any depth, its archive's PDBs, binaries and manifests; or NULL
+    // Those of its subfolders that hold a manifest.
     const char *const *folders;
     size_t folder_count;
     // What was wrong with its archive, as sentences for the answer's warnings.
@@ -50,7 +51,7 @@ MUST_USE bool store_unload_trace(struct store *store, const struct caller *calle
 
 // Something derived from a trace that all its callers share, such as a cache of names. Its address is the key.
 struct attachment_type {
-    // Runs once, while other callers of this type wait. It may keep `trace` and `folders`, but not `loaded`.
+    // Runs once, while other callers of this type wait. It may keep `trace` and the folders, but not `loaded`.
     void *(*create)(const struct loaded_trace *loaded, void *argument, struct error *err);
     // Runs before the trace is destroyed, on any thread, perhaps from inside a failing allocation.
     void (*destroy)(void *attachment);

@@ -40,6 +40,8 @@ struct trace_entry {
     const char *baseline; // a reference; empty too if the caller cannot see that trace
     struct tag_list tags;
     bool is_upload, is_private, is_pinned, is_loaded;
+    bool has_team_copy; // it is private, but a teammate has uploaded the same bytes for all to see
+    int64_t row;        // in the catalog; 0 for a file that it does not know
 };
 
 struct trace_listing {
