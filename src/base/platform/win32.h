@@ -1,0 +1,26 @@
+// What the *_windows.c files share: UTF-16, long paths and error numbers.
+#pragma once
+
+#include <windows.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+
+// Both give NULL when memory runs out.
+wchar_t *win32_wide(struct arena *arena, const char *text);
+const char *win32_utf8(struct arena *arena, const wchar_t *text);
+
+// Any path, as the "\\?\" form that file functions take.
+MUST_USE wchar_t *win32_path(struct arena *arena, const char *path, struct error *err);
+
+// Sets "Cannot ACTION SUBJECT: reason." from an error number, or from GetLastError, and returns false.
+bool win32_fail_with(DWORD number, struct error *err, const char *action, const char *subject);
+bool win32_fail(struct error *err, const char *action, const char *subject);
+
+// A handle to a file or folder that can only be asked about it. INVALID_HANDLE_VALUE on failure.
+MUST_USE HANDLE win32_open_to_examine(const char *path, DWORD flags, struct error *err);
+
+static inline int64_t win32_unix_ns(FILETIME time) {
+    static const uint64_t ticks_from_1601_to_1970 = UINT64_C(116444736000000000);
+    return (int64_t)((((uint64_t)time.dwHighDateTime << 32 | time.dwLowDateTime) - ticks_from_1601_to_1970) * 100);
+}
