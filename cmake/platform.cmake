@@ -1,0 +1,19 @@
+# What differs by operating system: flags, hardening and system libraries.
+set(optimised "$<NOT:$<CONFIG:Debug>>")
+add_compile_options("$<${optimised}:-fstack-protector-strong;-U_FORTIFY_SOURCE;-D_FORTIFY_SOURCE=2>")
+
+if(WIN32)
+    # Windows Server 2016 or later, and C99's printf in place of Microsoft's.
+    add_compile_definitions(_WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN NOGDI NOMINMAX __USE_MINGW_ANSI_STDIO=1)
+    # Every thread gets a stack of the size that it has on Linux.
+    add_link_options(-static -fstack-protector-strong
+                     LINKER:--dynamicbase,--nxcompat,--high-entropy-va,--no-insert-timestamp,--stack,8388608)
+    list(APPEND PKG_CONFIG_EXECUTABLE --static)
+    set(ETWLENS_PLATFORM_LIBRARIES advapi32 bcrypt shell32 ws2_32)
+else()
+    include(CheckPIESupported)
+    check_pie_supported()
+    set(CMAKE_POSITION_INDEPENDENT_CODE $<NOT:$<CONFIG:Debug>>)
+    add_compile_options("$<${optimised}:-fstack-clash-protection>")
+    add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack)
+endif()
