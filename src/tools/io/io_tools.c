@@ -1,0 +1,95 @@
+#include "tools/io/io_tools.h"
+
+#include <inttypes.h>
+
+#include "base/utf8.h"
+#include "trace/providers.h"
+
+// Windows takes either slash in a file's path, so people type both.
+static const char *with_backslashes(struct arena *arena, const char *text) {
+    struct text copy = {.arena = arena};
+    for (const char *at = text; *at; at++) {
+        text_add_char(&copy, *at == '/' ? '\\' : *at);
+    }
+    return text_chars(&copy);
+}
+
+static bool prepare_filter(struct call *call, struct source_query *query, const char *part,
+                           const struct object_path *paths, size_t count) {
+    struct path_filter *filter = ARENA_NEW(call->arena, struct path_filter, 1);
+    bool *matches = ARENA_NEW(call->arena, bool, part ? count : 0);
+    if (!filter || !matches) {
+        return fail_out_of_memory(call->err);
+    }
+    const char *respelled = part ? with_backslashes(call->arena, part) : NULL;
+    for (size_t i = 0; part && i < count; i++) {
+        const char *path = trace_text(query->trace, paths[i].path);
+        matches[i] = fold_contains(path, respelled) || (strchr(part, '/') && fold_contains(path, part));
+    }
+    filter->paths = part ? matches : NULL;
+    filter->skips_paging = arg_has(call, "includePaging") && !arg_bool(call, "includePaging");
+    query->filter = filter;
+    return true;
+}
+
+bool prepare_file_filter(struct call *call, struct source_query *query) {
+    return prepare_filter(call, query, arg_string(call, "fileContains"), query->trace->file_paths.items,
+                          query->trace->file_paths.count);
+}
+
+bool prepare_key_filter(struct call *call, struct source_query *query) {
+    return prepare_filter(call, query, arg_string(call, "keyContains"), query->trace->registry_keys.items,
+                          query->trace->registry_keys.count);
+}
+
+void write_file(struct call *call, const struct trace *trace, uint32_t file) {
+    json_string(call->out, "file", trace_text(trace, trace->file_paths.items[file].path));
+}
+
+void write_total_us(struct call *call, const char *key, uint64_t ns) {
+    json_uint(call->out, key, ns / 1000);
+}
+
+bool write_top_processes(struct call *call, const struct source_query *query,
+                         UNUSED const struct source_totals *totals) {
+    struct tally processes = rank_processes(query);
+    struct page page = page_side(call, "topProcesses", processes.rows.count, SIDE_ROWS);
+    for (size_t i; page_next(&page, &i);) {
+        json_begin_object(call->out, NULL);
+        write_process(call, processes.rows.items[i].id);
+        json_uint(call->out, "bytes", processes.rows.items[i].bytes);
+        json_uint(call->out, "count", processes.rows.items[i].count);
+        json_end_object(call->out);
+    }
+    return true;
+}
+
+void check_file_names(struct call *call, uint64_t unnamed_bytes, uint64_t bytes) {
+    if (unnamed_bytes) {
+        call_warn(call, "unnamed_files",
+                  "%" PRIu64 " of %" PRIu64
+                  " bytes are in files that the trace does not name, shown as <unmapped:...>. "
+                  "Most names are written when recording stops, and only with the DiskIO or Filename keyword.",
+                  unnamed_bytes, bytes);
+    }
+    check_supporting_records(call, "file names", HOOKS(0x0400, 0x0420, 0x0423, 0x0424));
+}
+
+void check_supporting_records(struct call *call, const char *noun, const uint16_t *hooks) {
+    uint64_t damaged = 0;
+    uint64_t unknown_version = 0;
+    for (size_t i = 0; i < call->trace->kinds.count; i++) {
+        const struct event_kind *kind = &call->trace->kinds.items[i];
+        for (const uint16_t *hook = hooks; *hook; hook++) {
+            bool matches = is_kernel_hook(&kind->identity, *hook, *hook);
+            damaged += matches ? kind->damaged : 0;
+            unknown_version += matches ? kind->unknown_version : 0;
+        }
+    }
+    if (damaged || unknown_version) {
+        call_warn(call, "events_not_decoded",
+                  "Some records of %s could not be decoded and are left out: %" PRIu64 " damaged, and %" PRIu64
+                  " of an unknown version.",
+                  noun, damaged, unknown_version);
+    }
+}
