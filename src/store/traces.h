@@ -6,10 +6,11 @@
 #include "base/json_writer.h"
 #include "base/platform/file.h"
 #include "store/caller.h"
+#include "store/digest.h"
 #include "store/store.h"
 
 // A trace id is the first half of the content's SHA-256, in hex.
-enum { TRACE_ID_SIZE = 33, SHA256_TEXT_SIZE = 65 };
+enum { TRACE_ID_SIZE = 33 };
 
 enum note {
     NOTE_SYMPTOM,
@@ -88,3 +89,5 @@ const char *note_name(enum note note);
 
 // Adds the entry's fields to an open object: path, traceId, name, sizeBytes, sha256 and so on.
 void trace_entry_write(struct json_writer *out, const struct trace_entry *entry);
+// Only the notes, the baseline and the tags.
+void trace_entry_write_notes(struct json_writer *out, const struct trace_entry *entry);
