@@ -2,7 +2,7 @@
 
 void source_scan(const struct source_query *query, source_visit *visit, void *context) {
     struct source_sink sink = {
-        .scope = query->scope, .is_clipped = query->source->is_clipped, .visit = visit, .context = context};
+        .scope = query->scope, .stacks = query->stacks, .is_clipped = query->source->is_clipped, .visit = visit, .context = context};
     query->source->scan(query, &sink);
     if (sink.count) {
         visit(context, sink.items, sink.count);

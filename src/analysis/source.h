@@ -20,6 +20,7 @@ struct source_query {
     const struct trace *trace;
     struct scope scope;
     const void *filter; // the source's own arguments; NULL stands for its defaults
+    const bool *stacks; // those to keep, by number; NULL for all
     struct arena *arena;
 };
 
@@ -49,6 +50,7 @@ void source_totals_add(struct source_totals *totals, const struct source_item *i
 
 struct source_sink {
     struct scope scope;
+    const bool *stacks;
     bool is_clipped;
     source_visit *visit;
     void *context;
@@ -58,7 +60,7 @@ struct source_sink {
 
 // Drops an item that is out of scope and clips the rest, so a scan need only find the window's rows.
 static inline void source_yield(struct source_sink *sink, struct source_item item) {
-    if (!scope_has(&sink->scope, item.process, item.thread)) {
+    if (!scope_has(&sink->scope, item.process, item.thread) || (sink->stacks && !sink->stacks[item.stack])) {
         return;
     }
     item.end_ns = sink->is_clipped ? item.end_ns : item.ns;

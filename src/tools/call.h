@@ -48,6 +48,7 @@ int64_t arg_int(const struct call *call, const char *name);
 double arg_real(const struct call *call, const char *name);
 bool arg_bool(const struct call *call, const char *name);
 const char *arg_string(const struct call *call, const char *name);
+const char *arg_text(const struct call *call, const char *name); // NULL for "" too
 bool arg_is(const struct call *call, const char *name, const char *choice);
 unsigned arg_choice(const struct call *call, const char *name); // its place in `choices`
 
@@ -57,7 +58,7 @@ const struct loaded_trace *arg_loaded_trace(const struct call *call, const char 
 
 // ---- Warnings
 
-// Adds "code: Text." once, however often it is called. Codes are public, in snake_case.
+// Adds "code: Text." once, however often it is called. Codes are public, in snake_case. With NULL the text has its own.
 void call_warn(struct call *call, const char *code, const char *format, ...) PRINTF_LIKE(3, 4);
 
 // Call it once for each family of events that the answer rests on. `found` is how many were in scope. It tells "not
@@ -73,6 +74,9 @@ void call_check_health(struct call *call);
 
 // "Recorded without stacks", or the share of the weight that has none.
 void call_check_stacks(struct call *call, const char *noun, uint64_t weight_without_stack, uint64_t weight);
+
+// The `warnings` field, for a part of an answer that has its own.
+void write_warnings(struct call *call, struct json_writer *out);
 
 // ---- Lists
 //
@@ -99,6 +103,13 @@ struct page page_rows_sharing(struct call *call, const char *key, size_t count, 
 // A short list beside the main one, or inside a row: the first `limit`, within 3 KB.
 struct page page_side(struct call *call, const char *key, size_t count, size_t limit);
 
+// A second list that `offset` also moves: at most `limit` rows, within `bytes`.
+struct page page_within(struct call *call, const char *key, size_t count, size_t limit, size_t bytes);
+
+// `top`, and that plus `offset`: no main list needs more of its rows in order.
+size_t call_top(const struct call *call);
+size_t call_rows_wanted(const struct call *call);
+
 bool page_next(struct page *page, size_t *index);
 
 // ---- Fields
@@ -113,11 +124,36 @@ void write_thread(struct call *call, uint32_t thread);
 void write_us(struct call *call, const char *key, int64_t ns);
 
 // From 0 to 100; 0 when the whole is.
+double pct_of(uint64_t part, uint64_t whole);
 void write_pct(struct call *call, const char *key, uint64_t part, uint64_t whole);
+
+// Longer text is cut and ends in "…". Empty text is left out.
+void write_shortened(struct call *call, const char *key, const char *text, size_t characters);
+
+// ---- Scope
+
+// The process and thread arguments, to change and pass to call_select.
+struct scope_request call_scope_request(const struct call *call);
+
+// Narrows a scope as the shared arguments do, with the same warnings.
+MUST_USE bool call_select(struct call *call, const struct scope_request *request, struct scope *scope,
+                          bool *is_missing);
+
+// Fails for a window that ends before it starts. `names` are the arguments that gave it.
+MUST_USE bool call_set_window(struct call *call, struct scope *scope, int64_t start_ns, int64_t end_ns,
+                              const char *names);
 
 // For a tool about one process: the lifetime in scope, or 0 if `scope_is_missing`. Of several it takes the first that
 // is alive in the window, and warns. Fails if the caller named no process.
 MUST_USE bool call_one_process(struct call *call, uint32_t *process);
+
+// ---- Long work
+
+// Fails once the caller has cancelled or memory has run out.
+MUST_USE bool call_continues(struct call *call);
+
+// Has `release` run when the call ends, last first, and before its traces go. On failure it runs at once.
+MUST_USE bool call_defer(struct call *call, void (*release)(void *object), void *object);
 
 // ---- One tool calling another
 

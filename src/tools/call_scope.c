@@ -48,7 +48,7 @@ static bool read_bound(struct call *call, const char *us_name, const char *time_
     return true;
 }
 
-bool scope_set_window(struct call *call, struct scope *scope, int64_t start_ns, int64_t end_ns, const char *names) {
+bool call_set_window(struct call *call, struct scope *scope, int64_t start_ns, int64_t end_ns, const char *names) {
     if (end_ns < start_ns) {
         error_set(call->err, ERROR_CODE_INVALID_ARGUMENT,
                   "The window ends (%" PRId64 " us) before it starts (%" PRId64 " us).", ns_to_us(end_ns),
@@ -68,7 +68,7 @@ static bool resolve_window(struct call *call) {
     int64_t start_ns = -TIME_LIMIT_NS;
     int64_t end_ns = TIME_LIMIT_NS;
     if (!read_bound(call, "startUs", "startTime", &start_ns) || !read_bound(call, "endUs", "endTime", &end_ns) ||
-        !scope_set_window(call, &call->scope, start_ns, end_ns, "startUs and endUs, or startTime and endTime")) {
+        !call_set_window(call, &call->scope, start_ns, end_ns, "startUs and endUs, or startTime and endTime")) {
         return false;
     }
     if (start_ns > facts->duration_ns || end_ns < 0) {

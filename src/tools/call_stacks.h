@@ -11,7 +11,32 @@ MUST_USE bool call_source_query(struct call *call, const struct stack_source *so
 // Sums a query by stack and names the frames with the caller's symbols, by function. Warns of pending symbols only.
 MUST_USE bool call_profile(struct call *call, const struct source_query *query, struct profile *profile);
 
-// The same for stacks of the call's trace that were found some other way. Repeats and any order are fine.
+// The same with options; `call_profile_options` reads them from the stack arguments. The profile's own query then
+// keeps just the stacks that they select.
+struct profile_options {
+    enum frame_grouping grouping;
+    struct frame_patterns include, exclude, fold;
+    bool folds_etw_overhead, folds_repeats;
+};
+
+struct profile_options call_profile_options(struct call *call);
+MUST_USE bool call_profile_with(struct call *call, const struct source_query *query,
+                                const struct profile_options *options, struct profile *profile);
+
+// The name given as `function` or `focusFunction`, or NULL. Fails if they differ.
+MUST_USE bool call_focus_name(struct call *call, const char **name);
+
+// The profile's function of that whole name. If there is none it gives NO_ROW, and warns with the nearest names.
+uint32_t call_find_function(struct call *call, const struct profile *profile, const char *name);
+
+// Keeps only the stacks that hold the function; none for NO_ROW.
+MUST_USE bool call_focus_profile(struct call *call, const struct profile_options *options, uint32_t function,
+                                 struct profile *profile);
+
+// The call's one snapshot of a trace's names. It lasts as long as the call. NULL when memory runs out.
+struct frame_names *call_frame_names(struct call *call, const struct trace *trace, enum frame_grouping grouping);
+
+// As call_profile, for stacks of the call's trace that were found some other way. Repeats are fine.
 MUST_USE bool call_profile_of_stacks(struct call *call, const uint32_t *stacks, size_t count, struct profile *profile);
 
 // An array of at most `limit` frame names, leaf first. The stack must be one of the profile's.
@@ -24,5 +49,12 @@ void write_top_functions(struct call *call, const char *key, const struct stack_
 // The warnings of a stack tool: the four kinds of empty, health, missing and truncated stacks, and symbols.
 void call_check_profile(struct call *call, const struct stack_source *source, const struct profile *profile);
 
+// Only the four kinds of empty, and health. `found` is how many items the query gave.
+void call_check_source(struct call *call, const struct stack_source *source, const struct source_query *query,
+                       uint64_t found);
+
 // The `stats` field.
 void write_profile_stats(struct call *call, const struct profile *profile);
+
+// The `when` field, if `whenBuckets` asks for it.
+MUST_USE bool write_when(struct call *call, const struct source_query *query);

@@ -1,6 +1,7 @@
 // The parts of a call that only the framework sees.
 #pragma once
 
+#include "analysis/frame_names.h"
 #include "tools/call.h"
 #include "tools/tool_args.h"
 
@@ -16,7 +17,7 @@ struct deferred {
 
 struct names_in_use {
     const struct trace *trace;
-    int grouping;
+    enum frame_grouping grouping;
     struct frame_names *names;
 };
 

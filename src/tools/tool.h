@@ -59,7 +59,7 @@ enum arg_group {
     ARGS_WINDOW = 1 << 3,  // startUs, endUs, startTime, endTime
     ARGS_PAGING = 1 << 4,  // top, offset, compactStacks, summaryOnly
     ARGS_SYMBOLS = 1 << 5, // resolveSymbols
-    ARGS_STACKS = 1 << 6,  // function, focusFunction, whenBuckets, groupBy, include, exclude, fold
+    ARGS_STACKS = 1 << 6,  // function, focusFunction, whenBuckets, groupBy, include, exclude, fold, foldRepeats
     ARGS_RANKING = 1 << 7, // sortBy
     ARGS_SOURCE = 1 << 8,  // source, "cpu" unless given
     ARGS_SCOPE = ARGS_PROCESS | ARGS_THREAD | ARGS_WINDOW,

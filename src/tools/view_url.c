@@ -8,7 +8,7 @@ enum { LONGEST_URL = 1500 };
 
 static void add_parameter(struct text *url, const char *name, const char *value) {
     text_format(url, "&%s=", name);
-    url_add_encoded(url, value);
+    text_add_url_encoded(url, value, "");
 }
 
 const char *call_view_url(struct call *call) {
@@ -17,7 +17,7 @@ const char *call_view_url(struct call *call) {
     }
     struct text url = {.arena = call->arena};
     text_format(&url, "%s/#/trace?path=", call->caller->base_url);
-    url_add_encoded(&url, call->loaded->reference);
+    text_add_url_encoded(&url, call->loaded->reference, "");
     add_parameter(&url, "view", call->tool->view);
     if (call->source) {
         add_parameter(&url, "source", call->source->source->name);

@@ -1,0 +1,34 @@
+#include "analysis/cpu_sources.h"
+
+static void scan(const struct source_query *query, struct source_sink *sink, const struct sample *samples,
+                 struct row_range rows, bool by_counter) {
+    const struct thread *threads = query->trace->threads.items;
+    struct sample_filter filter = query->filter ? *(const struct sample_filter *)query->filter : (struct sample_filter){0};
+    uint8_t left_out = filter.leaves_out_kernel ? SAMPLE_IN_KERNEL : 0;
+    for (size_t row = rows.first; row < rows.end; row++) {
+        const struct sample *sample = &samples[row];
+        if (!(sample->flags & left_out) && (!by_counter || sample->counter == filter.counter)) {
+            source_yield(sink, (struct source_item){.ns = sample->ns,
+                                                    .weight = 1,
+                                                    .thread = sample->thread,
+                                                    .process = threads[sample->thread].process,
+                                                    .stack = sample->stack,
+                                                    .row = (uint32_t)row});
+        }
+    }
+}
+
+static void scan_timer_samples(const struct source_query *query, struct source_sink *sink) {
+    scan(query, sink, query->trace->samples.items, SCOPE_ROWS(&query->scope, &query->trace->samples, ns), false);
+}
+
+static void scan_counter_samples(const struct source_query *query, struct source_sink *sink) {
+    scan(query, sink, query->trace->counter_samples.items, SCOPE_ROWS(&query->scope, &query->trace->counter_samples, ns),
+         true);
+}
+
+const struct source cpu_source = {
+    .name = "cpu", .unit = "samples", .capability = HAS_CPU_SAMPLES, .scan = scan_timer_samples};
+
+const struct source counter_source = {
+    .name = "pmc", .unit = "samples", .capability = HAS_COUNTER_SAMPLES, .scan = scan_counter_samples};

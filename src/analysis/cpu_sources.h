@@ -1,0 +1,11 @@
+// Timer samples and processor-counter samples as sources. Each sample weighs 1, and an item's `row` is the sample's.
+#pragma once
+
+#include "analysis/source.h"
+
+struct sample_filter {
+    bool leaves_out_kernel;
+    uint8_t counter; // for counter_source: a row of `counters`
+};
+
+extern const struct source cpu_source, counter_source;

@@ -1,0 +1,155 @@
+// Sums a source by stack, and finds a function in the result.
+#include "analysis/profile.h"
+
+#include "base/utf8.h"
+
+// Where a stack's outermost frame lies, which tells whether the walk reached the start of the thread.
+enum stack_end { END_STILL_WAITING, END_NO_STACK, END_IN_NTDLL, END_IN_KERNEL, END_ELSEWHERE };
+
+enum { END_BITS = 3 };
+
+struct collector {
+    struct profile *profile;
+    uint32_t *places;     // by stack number: 0, or its place in `stacks` plus 1, above its enum stack_end
+    uint8_t *module_ends; // by module; 0 until it is needed
+};
+
+static enum stack_end end_in_module(const struct trace *trace, uint32_t module) {
+    const char *name = trace_text(trace, trace->modules.items[module].name);
+    if (strcmp(name, "ntdll") == 0) {
+        return END_IN_NTDLL;
+    }
+    bool is_kernel_itself = strcmp(name, "ntoskrnl") == 0 || strncmp(name, "ntkr", 4) == 0;
+    return is_kernel_itself ? END_IN_KERNEL : END_ELSEWHERE;
+}
+
+static enum stack_end find_end(struct collector *collector, uint32_t stack) {
+    const struct trace *trace = collector->profile->trace;
+    if (!trace_stack_is_recorded(trace, stack)) {
+        return stack == STACK_STILL_WAITING ? END_STILL_WAITING : END_NO_STACK;
+    }
+    const uint32_t *parts = trace->stacks.items[stack].parts;
+    const struct stack_part *outer = &trace->stack_parts.items[parts[PART_USER] ? parts[PART_USER] : parts[PART_KERNEL]];
+    const uint32_t *frames = trace->part_frames.items + outer->first;
+    size_t depth = outer->count;
+    uint32_t module = depth ? trace->frames.items[frames[depth - 1]].module : MODULE_UNKNOWN;
+    if (!collector->module_ends[module]) {
+        collector->module_ends[module] = end_in_module(trace, module);
+    }
+    return collector->module_ends[module];
+}
+
+// A user thread starts in ntdll, and one that has no user half starts in the kernel.
+static bool is_truncated(const struct trace *trace, enum stack_end end, const struct source_item *item) {
+    if (end != END_IN_KERNEL) {
+        return end == END_ELSEWHERE;
+    }
+    uint32_t pid = trace->processes.items[item->process].pid;
+    uint64_t start = trace->threads.items[item->thread].start_address;
+    bool starts_in_kernel = trace->facts.pointer_size == 4 ? start >> 31 : start >> 63;
+    return pid != 0 && pid != 4 && !starts_in_kernel;
+}
+
+static void add_items(void *context, const struct source_item *items, size_t count) {
+    struct collector *collector = context;
+    struct profile *profile = collector->profile;
+    struct profile_quality *quality = &profile->quality;
+    if (profile->stacks.count + count >= UINT32_MAX >> END_BITS ||
+        !ARRAY_RESERVE(profile->arena, &profile->stacks, count)) {
+        profile->arena->failed = true;
+        return;
+    }
+    source_totals_add(&profile->totals, items, count);
+    for (const struct source_item *item = items; item < items + count; item++) {
+        uint32_t *place = &collector->places[item->stack];
+        if (!*place) {
+            profile->stacks.items[profile->stacks.count++] = (struct weighted_stack){.stack = item->stack};
+            *place = (uint32_t)profile->stacks.count << END_BITS | find_end(collector, item->stack);
+        }
+        struct weighted_stack *sum = &profile->stacks.items[(*place >> END_BITS) - 1];
+        sum->weight = add_saturating(sum->weight, item->weight);
+        sum->count++;
+        enum stack_end end = *place & ((1 << END_BITS) - 1);
+        if (end == END_NO_STACK) {
+            quality->weight_without_stack = add_saturating(quality->weight_without_stack, item->weight);
+        } else if (end != END_STILL_WAITING) {
+            quality->weight_with_stack = add_saturating(quality->weight_with_stack, item->weight);
+            uint64_t truncated = is_truncated(profile->trace, end, item) ? item->weight : 0;
+            quality->truncated_weight = add_saturating(quality->truncated_weight, truncated);
+        }
+    }
+}
+
+static bool begin(struct collector *collector, struct arena *arena, const struct trace *trace,
+                  struct profile *profile) {
+    *profile = (struct profile){.trace = trace, .arena = arena};
+    *collector = (struct collector){profile, ARENA_NEW(arena, uint32_t, trace->stacks.count),
+                                    ARENA_NEW(arena, uint8_t, trace->modules.count)};
+    return collector->places && collector->module_ends;
+}
+
+static bool finish(struct collector *collector) {
+    struct profile *profile = collector->profile;
+    arena_release(profile->arena, collector->places, profile->trace->stacks.count * sizeof *collector->places);
+    arena_release(profile->arena, collector->module_ends, profile->trace->modules.count);
+    return !profile->arena->failed;
+}
+
+bool profile_collect(const struct source_query *query, struct profile *profile) {
+    struct source_query own = *query; // it may be the profile's
+    struct collector collector;
+    if (!begin(&collector, own.arena, own.trace, profile)) {
+        return false;
+    }
+    profile->query = own;
+    source_scan(&profile->query, add_items, &collector);
+    return finish(&collector);
+}
+
+bool profile_of_stacks(struct arena *arena, const struct trace *trace, const uint32_t *stacks, size_t count,
+                       struct profile *profile) {
+    struct collector collector;
+    if (!begin(&collector, arena, trace, profile)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        add_items(&collector, &(struct source_item){.stack = stacks[i], .weight = 1}, 1);
+    }
+    return finish(&collector);
+}
+
+void profile_release(struct profile *profile) {
+    ARRAY_RELEASE(profile->arena, &profile->stacks);
+    profile_release_names(profile);
+}
+
+// "NTDLL.dll!x" is "ntdll!x".
+static const char *without_extension(struct arena *arena, const char *name) {
+    size_t size = strcspn(name, "!");
+    const char *module = arena_format(arena, "%.*s", (int)size, name);
+    bool has_extension = fold_ends_with(module, ".dll") || fold_ends_with(module, ".exe");
+    return has_extension ? arena_format(arena, "%.*s%s", (int)(size - 4), name, name + size) : name;
+}
+
+static uint32_t match_function(const struct profile *profile, const char *name) {
+    const uint32_t *functions = NULL;
+    size_t count = profile_functions(profile, &functions);
+    uint32_t found = NO_ROW;
+    for (size_t i = 0; i < count; i++) {
+        // The module is compared first, so that most names need never be put together.
+        if (fold_starts_with(name, frame_name_module(profile->names, functions[i]))) {
+            const char *text = profile_function_name(profile, functions[i]);
+            if (strcmp(text, name) == 0) {
+                return functions[i];
+            }
+            found = found == NO_ROW && fold_equal(text, name) ? functions[i] : found;
+        }
+    }
+    return found;
+}
+
+uint32_t profile_find_function(const struct profile *profile, const char *name) {
+    uint32_t function = match_function(profile, name);
+    const char *plain = without_extension(profile->arena, name);
+    return function == NO_ROW && plain != name ? match_function(profile, plain) : function;
+}

@@ -1,0 +1,11 @@
+#include "tools/call_symbols.h"
+
+struct symbol_context call_symbol_context(const struct call *call, const struct loaded_trace *loaded) {
+    return (struct symbol_context){
+        .service = call->services->symbols,
+        .user = call->caller->name,
+        .trace_file = loaded && !loaded->is_upload ? loaded->reference : NULL,
+        .deadline_ns = call->deadline_ns,
+        .progress = call->progress,
+    };
+}
