@@ -3,7 +3,8 @@
 static void scan(const struct source_query *query, struct source_sink *sink, const struct sample *samples,
                  struct row_range rows, bool by_counter) {
     const struct thread *threads = query->trace->threads.items;
-    struct sample_filter filter = query->filter ? *(const struct sample_filter *)query->filter : (struct sample_filter){0};
+    struct sample_filter filter =
+        query->filter ? *(const struct sample_filter *)query->filter : (struct sample_filter){0};
     uint8_t left_out = filter.leaves_out_kernel ? SAMPLE_IN_KERNEL : 0;
     for (size_t row = rows.first; row < rows.end; row++) {
         const struct sample *sample = &samples[row];
@@ -23,8 +24,8 @@ static void scan_timer_samples(const struct source_query *query, struct source_s
 }
 
 static void scan_counter_samples(const struct source_query *query, struct source_sink *sink) {
-    scan(query, sink, query->trace->counter_samples.items, SCOPE_ROWS(&query->scope, &query->trace->counter_samples, ns),
-         true);
+    scan(query, sink, query->trace->counter_samples.items,
+         SCOPE_ROWS(&query->scope, &query->trace->counter_samples, ns), true);
 }
 
 const struct source cpu_source = {

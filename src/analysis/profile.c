@@ -29,7 +29,8 @@ static enum stack_end find_end(struct collector *collector, uint32_t stack) {
         return stack == STACK_STILL_WAITING ? END_STILL_WAITING : END_NO_STACK;
     }
     const uint32_t *parts = trace->stacks.items[stack].parts;
-    const struct stack_part *outer = &trace->stack_parts.items[parts[PART_USER] ? parts[PART_USER] : parts[PART_KERNEL]];
+    const struct stack_part *outer =
+        &trace->stack_parts.items[parts[PART_USER] ? parts[PART_USER] : parts[PART_KERNEL]];
     const uint32_t *frames = trace->part_frames.items + outer->first;
     size_t depth = outer->count;
     uint32_t module = depth ? trace->frames.items[frames[depth - 1]].module : MODULE_UNKNOWN;

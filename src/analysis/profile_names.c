@@ -20,8 +20,8 @@ struct frame_codes {
 };
 
 // Calls visit(context, slot) for each frame, leaf first. Inlined with its visitor, since this is the engine's hot loop.
-__attribute__((always_inline)) static inline void
-walk_stack(const struct trace *trace, uint32_t stack, void (*visit)(void *context, size_t slot), void *context) {
+__attribute__((always_inline)) static inline void walk_stack(const struct trace *trace, uint32_t stack,
+                                                             void (*visit)(void *context, size_t slot), void *context) {
     size_t leaf_offset = trace->frames.count;
     for (int i = 0; i < PARTS_PER_STACK; i++) {
         struct stack_part part = trace->stack_parts.items[trace->stacks.items[stack].parts[i]];
@@ -109,7 +109,8 @@ static void name_slot(struct profile *profile, uint32_t slot) {
     struct frame_codes *codes = profile->codes;
     const struct profile_naming *naming = &codes->naming;
     uint32_t names[FRAME_MAX_NAMES];
-    size_t count = frame_names_of(naming->names, frame_of(profile->trace, slot), slot < profile->trace->frames.count, names);
+    size_t count =
+        frame_names_of(naming->names, frame_of(profile->trace, slot), slot < profile->trace->frames.count, names);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         uint8_t marks = marks_of(profile, names[i]);
@@ -153,8 +154,9 @@ static void list_unnamed_modules(struct profile *profile, const uint64_t *frame_
     __typeof__(profile->quality.unnamed_modules) *list = &profile->quality.unnamed_modules;
     for (size_t module = 0; module < trace->modules.count; module++) {
         if (frame_counts[module]) {
-            ARRAY_PUSH(profile->arena, list,
-                       (struct unnamed_module){trace_text(trace, trace->modules.items[module].name), frame_counts[module]});
+            ARRAY_PUSH(
+                profile->arena, list,
+                (struct unnamed_module){trace_text(trace, trace->modules.items[module].name), frame_counts[module]});
         }
     }
     SORT_ARRAY(profile->arena, list, by_module_name, NULL);
@@ -337,7 +339,8 @@ const bool *profile_select_stacks(const struct profile *profile, uint32_t functi
     bool *kept = ARENA_NEW(profile->arena, bool, profile->trace->stacks.count);
     for (size_t i = 0; kept && i < profile->stacks.count; i++) {
         uint32_t stack = profile->stacks.items[i].stack;
-        kept[stack] = passes_patterns(profile, stack) && (function == NO_ROW || holds_function(profile, stack, function));
+        kept[stack] =
+            passes_patterns(profile, stack) && (function == NO_ROW || holds_function(profile, stack, function));
     }
     return kept;
 }

@@ -51,7 +51,8 @@ bool functions_rank(const struct profile *profile, struct function_weights *rows
         }
     }
     rows->count = kept;
-    return SELECT_FIRST(profile->arena, rows, wanted, by_inclusive ? by_inclusive_weight : by_exclusive, profile->names);
+    return SELECT_FIRST(profile->arena, rows, wanted, by_inclusive ? by_inclusive_weight : by_exclusive,
+                        profile->names);
 }
 
 struct edges {

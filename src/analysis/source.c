@@ -1,8 +1,11 @@
 #include "analysis/source.h"
 
 void source_scan(const struct source_query *query, source_visit *visit, void *context) {
-    struct source_sink sink = {
-        .scope = query->scope, .stacks = query->stacks, .is_clipped = query->source->is_clipped, .visit = visit, .context = context};
+    struct source_sink sink = {.scope = query->scope,
+                               .stacks = query->stacks,
+                               .is_clipped = query->source->is_clipped,
+                               .visit = visit,
+                               .context = context};
     query->source->scan(query, &sink);
     if (sink.count) {
         visit(context, sink.items, sink.count);

@@ -41,7 +41,8 @@ struct frame_names *call_frame_names(struct call *call, const struct trace *trac
         return NULL;
     }
     *symbols = call_symbol_context(call, holder_of(call, trace));
-    bool resolves = grouping != GROUP_BY_MODULE && (!arg_has(call, "resolveSymbols") || arg_bool(call, "resolveSymbols"));
+    bool resolves =
+        grouping != GROUP_BY_MODULE && (!arg_has(call, "resolveSymbols") || arg_bool(call, "resolveSymbols"));
     struct frame_names *names = frame_names_create(call->arena, trace, resolves ? symbols : NULL, grouping);
     bool ok = names && call_defer(call, destroy_names, names) &&
               ARRAY_PUSH(call->arena, &call->state->names, (struct names_in_use){trace, grouping, names});
@@ -119,8 +120,9 @@ bool call_profile(struct call *call, const struct source_query *query, struct pr
 }
 
 bool call_profile_of_stacks(struct call *call, const uint32_t *stacks, size_t count, struct profile *profile) {
+    struct profile_options options = {.grouping = call_profile_options(call).grouping};
     return (profile_of_stacks(call->arena, call->trace, stacks, count, profile) || fail_out_of_memory(call->err)) &&
-           name_profile(call, &(struct profile_options){0}, profile);
+           name_profile(call, &options, profile);
 }
 
 bool call_focus_profile(struct call *call, const struct profile_options *options, uint32_t function,
@@ -153,8 +155,9 @@ static void warn_of_unknown_function(struct call *call, const struct profile *pr
         }
         seen[function] = true;
     }
-    call_warn(call, "function_not_found", "No stack in scope has the frame \"%.200s\". Give a whole name from a row%s%s.",
-              name, nearest.count ? "; the nearest are " : "", nearest_text(call->arena, &nearest));
+    call_warn(call, "function_not_found",
+              "No stack in scope has the frame \"%.200s\". Give a whole name from a row%s%s.", name,
+              nearest.count ? "; the nearest are " : "", nearest_text(call->arena, &nearest));
 }
 
 uint32_t call_find_function(struct call *call, const struct profile *profile, const char *name) {

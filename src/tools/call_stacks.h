@@ -36,7 +36,7 @@ MUST_USE bool call_focus_profile(struct call *call, const struct profile_options
 // The call's one snapshot of a trace's names. It lasts as long as the call. NULL when memory runs out.
 struct frame_names *call_frame_names(struct call *call, const struct trace *trace, enum frame_grouping grouping);
 
-// As call_profile, for stacks of the call's trace that were found some other way. Repeats are fine.
+// As call_profile, for stacks of the call's trace that were found some other way. It honours `groupBy`.
 MUST_USE bool call_profile_of_stacks(struct call *call, const uint32_t *stacks, size_t count, struct profile *profile);
 
 // An array of at most `limit` frame names, leaf first. The stack must be one of the profile's.

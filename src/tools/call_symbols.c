@@ -4,7 +4,8 @@ struct symbol_context call_symbol_context(const struct call *call, const struct 
     return (struct symbol_context){
         .service = call->services->symbols,
         .user = call->caller->name,
-        .trace_file = loaded && !loaded->is_upload ? loaded->reference : NULL,
+        .trace_file = loaded ? loaded->trace_file : NULL,
+        .unpacked_folder = loaded ? loaded->unpacked_folder : NULL,
         .deadline_ns = call->deadline_ns,
         .progress = call->progress,
     };

@@ -55,7 +55,8 @@ bool answer_caller_callee(struct call *call) {
     write_pct(call, "focusInclusivePct", found.inclusive, profile.totals.weight);
     json_string(call->out, "metricName", call->source->metric_name);
     json_uint(call->out, "totalMetric", profile.totals.weight);
-    write_neighbours(call, page_rows_sharing(call, "callers", found.callers.count, 2), &profile, &found.callers, "<root>");
+    write_neighbours(call, page_rows_sharing(call, "callers", found.callers.count, 2), &profile, &found.callers,
+                     "<root>");
     write_neighbours(call, page_rows(call, "callees", found.callees.count), &profile, &found.callees, "<self>");
     write_profile_stats(call, &profile);
     return write_focus_when(call, &profile, focus);

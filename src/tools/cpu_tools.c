@@ -130,8 +130,11 @@ static bool weigh_counter(struct call *call, const struct profile *cpu, const st
                           size_t counter, struct function_weights *weights) {
     struct sample_filter filter = *(const struct sample_filter *)cpu->query.filter;
     filter.counter = (uint8_t)counter;
-    struct source_query query = {
-        .source = &counter_source, .trace = cpu->trace, .scope = cpu->query.scope, .filter = &filter, .arena = call->arena};
+    struct source_query query = {.source = &counter_source,
+                                 .trace = cpu->trace,
+                                 .scope = cpu->query.scope,
+                                 .filter = &filter,
+                                 .arena = call->arena};
     struct profile profile;
     const char *focus = NULL;
     if (!call_focus_name(call, &focus) || !call_profile_with(call, &query, options, &profile) ||
@@ -185,7 +188,8 @@ static void write_counters(struct call *call, uint32_t function, void *context) 
 
 static bool write_cpu_answer(struct call *call, unsigned parts, unsigned parts_left) {
     struct counter_columns columns = {0};
-    bool ok = write_top_stacks(call, &(struct top_stacks_layout){parts_left, parts, begin_counters, write_counters, &columns});
+    bool ok = write_top_stacks(
+        call, &(struct top_stacks_layout){parts_left, parts, begin_counters, write_counters, &columns});
     for (size_t counter = 0; counter < columns.count; counter++) {
         ARRAY_RELEASE(call->arena, &columns.weights[counter]);
     }
@@ -201,7 +205,8 @@ static bool write_one_pid(struct call *call, uint32_t pid, unsigned parts, unsig
     struct call part = *call;
     part.warnings = (__typeof__(part.warnings)){0};
     json_begin_object(call->out, arena_format(call->arena, "%" PRIu32, pid));
-    if (!call_select(&part, &(struct scope_request){.has_pid = true, .pid = pid}, &part.scope, &part.scope_is_missing) ||
+    if (!call_select(&part, &(struct scope_request){.has_pid = true, .pid = pid}, &part.scope,
+                     &part.scope_is_missing) ||
         !write_cpu_answer(&part, parts, parts_left)) {
         return false;
     }

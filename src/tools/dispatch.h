@@ -46,7 +46,7 @@ struct tool_request {
     const struct caller *caller;
     const struct progress *progress;
     int64_t received_ns; // by system_monotonic_ns, so that time in a queue counts toward `waitMs`; 0 for now
-    bool is_patient; // answer {status: "loading"} after `waitMs`, and do not wait to the end
+    bool is_patient;     // answer {status: "loading"} after `waitMs`, and do not wait to the end
 };
 
 struct tool_answer {

@@ -45,7 +45,8 @@ static void add_rows(struct text *out, const struct arg *args, const char *prefi
         add_cell(out, arg->description);
         text_format(out, "%s%s |\n", arg->aliases ? ". Also spelt " : "", arg->aliases ? arg->aliases : "");
         if (arg->fields) {
-            add_rows(out, arg->fields, arena_format(out->arena, "%s%s%s.", prefix, arg->name, arg->is_list ? "[]" : ""));
+            add_rows(out, arg->fields,
+                     arena_format(out->arena, "%s%s%s.", prefix, arg->name, arg->is_list ? "[]" : ""));
         }
     }
 }
@@ -56,7 +57,8 @@ static void add_facts(struct text *out, const struct tool *tool) {
         text_format(out, "- Needs: %s.\n", needs);
     }
     if (tool->checked != CHECKED_NOT_APPLICABLE) {
-        text_format(out, "- Checked on %s.\n", tool->checked == CHECKED_ON_REAL ? "real traces" : "generated traces only");
+        text_format(out, "- Checked on %s.\n",
+                    tool->checked == CHECKED_ON_REAL ? "real traces" : "generated traces only");
     }
     if (tool_role(tool) > ROLE_READER) {
         text_format(out, "- Role: %s.\n", role_name(tool->role));
@@ -86,8 +88,8 @@ static void add_tool(struct text *out, const struct tool *tool) {
     size_t listed = 0;
     for (size_t i = 0; i < COUNT_OF(shared_groups); i++) {
         if (tool->arg_groups & shared_groups[i].group) {
-            text_format(out, "%s%s", listed++ ? ", " : "- [Shared arguments](#shared-arguments): ",
-                        shared_groups[i].title);
+            text_format(out, "%s%s",
+                        listed++ ? ", " : "- [Shared arguments](#shared-arguments): ", shared_groups[i].title);
         }
     }
     if (tool->arg_groups & ARGS_PAGING) {
@@ -146,9 +148,10 @@ static bool opens_group(size_t index) {
 void tools_write_reference(struct text *out) {
     struct text body = {.arena = out->arena};
     size_t count = tool_count();
-    text_add(out, "# Tools\n\n`etwlens tools` writes this page from the tool table. [Answers](answers.md) has the rules "
-                  "that hold for every tool. Those in bold are also offered at `/mcp/core`.\n\n| Group | Tools |\n"
-                  "|---|---|\n");
+    text_add(out,
+             "# Tools\n\n`etwlens tools` writes this page from the tool table. [Answers](answers.md) has the rules "
+             "that hold for every tool. Those in bold are also offered at `/mcp/core`.\n\n| Group | Tools |\n"
+             "|---|---|\n");
     for (size_t first = 0; first < count; first++) {
         const char *title = tool_group_title(tool_at(first));
         if (!opens_group(first)) {

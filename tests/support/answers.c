@@ -33,7 +33,8 @@ const char *plain_trace_path(const char *path) {
     return path;
 }
 
-// The file is named by its content, so a builder that has changed gives a new trace and one that has not is loaded once.
+// The file is named by its content, so a builder that has changed gives a new trace and one that has not is loaded
+// once.
 const char *built_trace_path(struct etl_builder *etl) {
     struct arena arena = {0};
     struct bytes file = {0};
@@ -78,9 +79,9 @@ void expect_error_at(const char *file, int line, const char *path, const char *t
     struct error err = {0};
     const char *json = try_tool(path, tool, args, &err);
     struct error_message message = error_message(&err);
-    cr_expect(!json && err.code == code && strstr(message.chars, part), "%s:%d: expected %s with \"%s\", got %s: %.600s",
-              file, line, error_code_name(code), part, json ? "an answer" : error_code_name(err.code),
-              json ? json : message.chars);
+    cr_expect(!json && err.code == code && strstr(message.chars, part),
+              "%s:%d: expected %s with \"%s\", got %s: %.600s", file, line, error_code_name(code), part,
+              json ? "an answer" : error_code_name(err.code), json ? json : message.chars);
 }
 
 bool has_warning(const cJSON *answer, const char *part) {

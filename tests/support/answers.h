@@ -35,7 +35,7 @@ void expect_error_at(const char *file, int line, const char *path, const char *t
 // Whether a warning holds `part`, such as its code.
 bool has_warning(const cJSON *answer, const char *part);
 
-// What `ask` uses: a store and offline symbols in the test's scratch folder, and an admin named "tester". A test may change
-// either before it asks.
+// What `ask` uses: a store and offline symbols in the test's scratch folder, and an admin named "tester". A test may
+// change either before it asks.
 struct tool_services *test_services(void);
 extern struct caller test_caller;
