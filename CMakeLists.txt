@@ -58,6 +58,12 @@ add_layer(mcp BELOW tools)
 add_layer(http BELOW mcp PACKAGES libmicrohttpd)
 add_layer(cli BELOW http synth)
 
+file(GLOB_RECURSE table_sources CONFIGURE_DEPENDS src/base/*.[ch] src/trace/*.[ch])
+add_custom_command(OUTPUT trace_code_version.c DEPENDS ${table_sources} cmake/code_version.cmake VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DSOURCES=${PROJECT_SOURCE_DIR}/src -DOUTPUT=trace_code_version.c
+            -P ${PROJECT_SOURCE_DIR}/cmake/code_version.cmake)
+target_sources(trace PRIVATE ${PROJECT_BINARY_DIR}/trace_code_version.c)
+
 if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/main.c)
     add_executable(etwlens src/cli/main.c)
     target_link_libraries(etwlens PRIVATE cli)

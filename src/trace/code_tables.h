@@ -91,10 +91,11 @@ enum {
     STACK_MAX_DEPTH = 2 * PART_MAX_DEPTH + 1,
 };
 
-// Who owned a range of addresses for a time. Sorted by process, start and then time. Process 0 is the kernel's space.
+// Who owned a range of addresses for a time, both ends included. Sorted by process, images before methods, start and
+// then time. Process 0 is the kernel's space.
 struct region {
     uint64_t start, end;
-    uint64_t reach; // the highest `end` of this row and the process's earlier ones
+    uint64_t reach; // the highest `end` of this row and the earlier ones in its list
     int64_t from_ns, until_ns;
     uint32_t process;
     uint32_t module;

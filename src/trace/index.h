@@ -11,3 +11,6 @@ MUST_USE bool trace_index_write(const struct trace *trace, const char *path, con
 // write it again. The trace takes over the request's files only on success.
 MUST_USE struct trace *trace_index_open(const char *path, const char *source_key, const struct load_request *request,
                                         struct error *err);
+
+// A digest of the sources that fill the tables, which the build makes. So no change can meet an index from before it.
+extern const char trace_code_version[];

@@ -29,3 +29,6 @@ MUST_USE struct trace *trace_load(const struct load_request *request, struct err
 
 // The same for one file, by its path.
 MUST_USE struct trace *trace_load_path(const char *path, unsigned threads, struct error *err);
+
+// The last step of a load, and of opening an index.
+MUST_USE bool trace_take_files(struct trace *trace, const struct load_request *request, struct error *err);

@@ -11,7 +11,7 @@ extern const struct guid system_identity_class;   // added by a merge
 extern const struct guid embedded_schema_class;   // added by a merge
 extern const struct guid late_user_stack_provider;
 
-// The class of a kernel hook. Image loads are logged in the process group but belong to the image class.
+// The class of a kernel hook, or zero. Image loads are logged in the process group but belong to the image class.
 struct guid kernel_class_of_hook(uint16_t hook);
 
 // The kernel group of an event class, or -1.

@@ -22,3 +22,7 @@ enum record_status { RECORD_STATUS_OK, RECORD_STATUS_END, RECORD_STATUS_BAD };
 
 // Reads the record that starts `bytes`, which run to the end of the buffer's records.
 enum record_status record_parse(struct bytes bytes, struct record *record);
+
+// The timestamp alone, from the first RECORD_PEEK_SIZE bytes of a record. False if it has none.
+enum { RECORD_PEEK_SIZE = 40 };
+bool record_peek_ticks(struct bytes start, uint64_t *ticks);

@@ -1,0 +1,139 @@
+#include "trace/core/part_table.h"
+
+#include "base/hash.h"
+
+// Part numbers leave their top two bits to the stack joiner.
+enum { MAX_PAGES = 1 << (31 - PAGE_BITS), MAX_PARTS = (1 << (30 - PART_SHARD_BITS)) - 1, LOOKAHEAD = 8 };
+
+static uint64_t address_at(const struct part_request *request, size_t index) {
+    return request->pointer_size == 8 ? load_le64(request->addresses + 8 * index)
+                                      : load_le32(request->addresses + 4 * index);
+}
+
+struct part_request part_request_for(struct bytes addresses, unsigned pointer_size, bool has_user_addresses) {
+    return (struct part_request){
+        .addresses = addresses.data,
+        .hash = (uint32_t)hash_bytes(addresses.data, addresses.size),
+        .count = (uint16_t)(addresses.size / pointer_size),
+        .pointer_size = (uint8_t)pointer_size,
+        .has_user_addresses = has_user_addresses,
+    };
+}
+
+// Not by the hash, whose seed changes from run to run.
+unsigned part_request_shard(const struct part_request *request) {
+    return (unsigned)((address_at(request, 0) + request->count) * 0x9e3779b97f4a7c15 >> (64 - PART_SHARD_BITS));
+}
+
+static bool holds_same(const struct part_shard *shard, uint32_t number, const struct part_request *request) {
+    const struct raw_part *part = &shard->parts.items[number - 1];
+    if (part->count != request->count) {
+        return false;
+    }
+    uint64_t difference = 0;
+    for (size_t i = 0; i < part->count; i++) {
+        difference |= part_shard_address(shard, part->first + i) ^ address_at(request, i);
+    }
+    return !difference;
+}
+
+static uint32_t page_number(struct part_shard *shard, uint64_t page) {
+    uint32_t number = map_get(&shard->page_numbers, page, 0, MAX_PAGES);
+    if (number == MAX_PAGES && shard->pages.count < MAX_PAGES && ARRAY_PUSH(&shard->arena, &shard->pages, page)) {
+        number = (uint32_t)shard->pages.count - 1;
+        map_put(&shard->arena, &shard->page_numbers, page, 0, number);
+    }
+    return number;
+}
+
+static uint32_t pack(struct part_shard *shard, uint64_t address) {
+    uint32_t offset = address & ((1U << PAGE_BITS) - 1);
+    uint64_t page = address - offset;
+    uint32_t *recent = &shard->recent_pages[(page * 0x9e3779b97f4a7c15 >> 32) % PAGE_CACHE_SIZE];
+    if (*recent >= shard->pages.count || shard->pages.items[*recent] != page) {
+        *recent = page_number(shard, page);
+    }
+    if (UNLIKELY(*recent == MAX_PAGES)) {
+        ARRAY_PUSH(&shard->arena, &shard->far, address);
+        return PACKED_IS_FAR | (uint32_t)(shard->far.count - 1);
+    }
+    return *recent << PAGE_BITS | offset;
+}
+
+static uint32_t store(struct part_shard *shard, const struct part_request *request) {
+    struct raw_part part = {(uint32_t)shard->packed.count, request->count, request->has_user_addresses};
+    shard->arena.failed |= shard->parts.count == MAX_PARTS || shard->packed.count >= PACKED_IS_FAR - UINT16_MAX;
+    if (!ARRAY_RESERVE(&shard->arena, &shard->packed, part.count) || !ARRAY_PUSH(&shard->arena, &shard->parts, part)) {
+        return 0;
+    }
+    for (size_t i = 0; i < part.count; i++) {
+        shard->packed.items[part.first + i] = pack(shard, address_at(request, i));
+    }
+    shard->packed.count += part.count;
+    return (uint32_t)shard->parts.count;
+}
+
+static bool make_room(struct part_shard *shard, size_t extra) {
+    size_t count = MAX(shard->slot_count, 256);
+    while (shard->parts.count + extra > count - count / 4) {
+        count *= 2;
+    }
+    uint64_t *slots = count == shard->slot_count ? shard->slots : ARENA_NEW(&shard->arena, uint64_t, count);
+    if (slots && slots != shard->slots) {
+        for (size_t i = 0; i < shard->slot_count; i++) {
+            size_t at = shard->slots[i] >> 32;
+            while (shard->slots[i] && slots[at & (count - 1)]) {
+                at++;
+            }
+            slots[at & (count - 1)] |= shard->slots[i];
+        }
+        arena_release(&shard->arena, shard->slots, shard->slot_count * sizeof *slots);
+        shard->slots = slots;
+        shard->slot_count = count;
+    }
+    return slots != NULL;
+}
+
+static uint32_t intern(struct part_shard *shard, const struct part_request *request) {
+    for (size_t at = request->hash;; at++) {
+        uint64_t *slot = &shard->slots[at & (shard->slot_count - 1)];
+        if (!*slot) {
+            uint32_t number = store(shard, request);
+            *slot = number ? (uint64_t)request->hash << 32 | number : 0;
+            return number;
+        }
+        if (*slot >> 32 == request->hash && holds_same(shard, (uint32_t)*slot, request)) {
+            return (uint32_t)*slot;
+        }
+    }
+}
+
+void part_table_intern(struct part_table *table, unsigned shard_number, struct part_requests *requests) {
+    struct part_shard *shard = &table->shards[shard_number];
+    if (!make_room(shard, requests->count)) {
+        return;
+    }
+    for (size_t i = 0; i < requests->count && !shard->arena.failed; i++) {
+        if (i + LOOKAHEAD < requests->count) {
+            const struct part_request *ahead = &requests->items[i + LOOKAHEAD];
+            __builtin_prefetch(&shard->slots[ahead->hash & (shard->slot_count - 1)]);
+            __builtin_prefetch(ahead->addresses);
+        }
+        requests->items[i].part = intern(shard, &requests->items[i]) << PART_SHARD_BITS | shard_number;
+    }
+}
+
+void part_table_seal(struct part_table *table) {
+    for (struct part_shard *shard = table->shards; shard < table->shards + PART_SHARDS; shard++) {
+        arena_release(&shard->arena, shard->slots, shard->slot_count * sizeof *shard->slots);
+        shard->slots = NULL;
+        shard->slot_count = 0;
+        map_release(&shard->arena, &shard->page_numbers);
+    }
+}
+
+void part_table_deinit(struct part_table *table) {
+    for (size_t i = 0; i < PART_SHARDS; i++) {
+        arena_deinit(&table->shards[i].arena);
+    }
+}

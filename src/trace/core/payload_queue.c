@@ -1,0 +1,57 @@
+#include "trace/core/payload_queue.h"
+
+#include "base/memory.h"
+
+enum { ITEM_HEADER_SIZE = sizeof(uint32_t) + sizeof(uint16_t), CHUNK_CAPACITY = 256 * 1024 };
+
+struct payload_chunk {
+    struct payload_chunk *next;
+    size_t used;
+    uint8_t bytes[CHUNK_CAPACITY];
+};
+
+bool payload_queue_put(struct payload_queue *queue, uint32_t event_row, const uint8_t *bytes, uint16_t size) {
+    struct payload_chunk *chunk = queue->last;
+    if (!chunk || chunk->used + ITEM_HEADER_SIZE + size > CHUNK_CAPACITY) {
+        chunk = memory_resize(NULL, sizeof *chunk); // not zeroed, so only what is used becomes resident
+        if (!chunk) {
+            return false;
+        }
+        chunk->next = NULL;
+        chunk->used = 0;
+        *(queue->last ? &queue->last->next : &queue->first) = chunk;
+        queue->last = chunk;
+    }
+    uint8_t *item = chunk->bytes + chunk->used;
+    memcpy(item, &event_row, sizeof event_row);
+    memcpy(item + sizeof event_row, &size, sizeof size);
+    memcpy(item + ITEM_HEADER_SIZE, bytes, size);
+    chunk->used += ITEM_HEADER_SIZE + size;
+    return true;
+}
+
+static void drop_first(struct payload_queue *queue) {
+    struct payload_chunk *next = queue->first->next;
+    memory_free(queue->first);
+    *queue = (struct payload_queue){.first = next, .last = next ? queue->last : NULL};
+}
+
+bool payload_queue_take(struct payload_queue *queue, uint32_t *event_row, struct cursor *payload) {
+    if (queue->first && queue->read_at == queue->first->used) {
+        drop_first(queue);
+    }
+    if (!queue->first) {
+        return false;
+    }
+    const uint8_t *item = queue->first->bytes + queue->read_at;
+    *event_row = load_le32(item);
+    *payload = cursor_over(item + ITEM_HEADER_SIZE, load_le16(item + sizeof *event_row));
+    queue->read_at += ITEM_HEADER_SIZE + payload->size;
+    return true;
+}
+
+void payload_queue_deinit(struct payload_queue *queue) {
+    while (queue->first) {
+        drop_first(queue);
+    }
+}
