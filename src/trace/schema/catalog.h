@@ -37,8 +37,8 @@ struct event_catalog {
 
     struct arena arena;
     ARRAY(struct schema_set *) logged_sets;
-    struct map logged_set_of; // (kind's provider, process), where processes logged different manifests
-    struct map logged_providers;
+    struct map logged_providers; // a GUID to the first of its sets, numbered from 1
+    struct map logged_set_of;    // that number and a process to the set that the process logged
 };
 
 // Folders that hold instrumentation manifests.

@@ -64,16 +64,22 @@ bool layout_has(const struct layout *layout, const char *path);
 // The value as a number, where it is one.
 bool value_to_real(const struct value *value, double *number);
 
+bool value_is_text(const struct value *value);
+
 // As people read it: a mapped value by its name, an address in its usual form, an array or a structure as JSON.
 void value_add_text(struct text *out, const struct value *value);
 
 // The same, but numbers, booleans, arrays and structures stay what they are. Text is cut at `max_chars`, and an array
-// once it has taken about as much; 0 cuts nothing. `scratch` is overwritten.
+// once it has taken ARRAY_TEXT_FACTOR times as much; with 0, only an array of over a megabyte is. `scratch` is
+// overwritten.
+enum { ARRAY_TEXT_FACTOR = 4 };
 void value_write_json(struct json_writer *out, const char *key, const struct value *value, size_t max_chars,
                       struct text *scratch);
 
 // Cuts text that is longer than `max_chars` characters, and ends it in an ellipsis. 0 cuts nothing.
 void text_cut_with_ellipsis(struct text *text, size_t max_chars);
+
+void text_add_hex(struct text *out, struct bytes bytes);
 
 // Fills in a message template. It stops growing at MESSAGE_MAX_SIZE.
 enum { MESSAGE_MAX_SIZE = 256 * 1024 };

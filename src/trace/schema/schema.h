@@ -42,6 +42,9 @@ enum field_type {
     FIELD_UNKNOWN,    // its size is not known, so nothing after it can be read
 };
 
+// The bytes of a number of this type, or 0 if it is not one of a fixed size.
+unsigned field_number_size(enum field_type type);
+
 // How it is shown.
 enum field_display {
     DISPLAY_PLAIN,
@@ -75,6 +78,7 @@ struct value_name {
     const char *name;
 };
 
+// Sorted by value.
 struct value_map {
     const struct value_name *items;
     size_t count;
@@ -131,3 +135,10 @@ const char *schema_name(struct arena *arena, const char *text);
 
 // "Start" for 1, and so on for the opcodes that Windows defines. NULL for others, and for 0.
 const char *standard_opcode_name(unsigned opcode);
+
+// Takes over the items. Of a bit map it keeps the first VALUE_MAP_MAX_BITS names. NULL when memory runs out.
+enum { VALUE_MAP_MAX_BITS = 128 };
+const struct value_map *value_map_create(struct arena *arena, struct value_name *items, size_t count, bool is_bits);
+
+// The name of exactly this value, or NULL.
+const char *value_map_name(const struct value_map *map, uint64_t value);
