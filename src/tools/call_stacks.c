@@ -119,3 +119,13 @@ bool write_when(struct call *call, const struct source_query *query) {
     json_end_object(call->out);
     return true;
 }
+
+bool write_when_on_stack(struct call *call, const struct profile *profile, uint32_t function) {
+    if (!arg_int(call, "whenBuckets")) {
+        return true;
+    }
+    struct source_query query = profile->query;
+    query.stacks = function == NO_ROW ? ARENA_NEW(call->arena, bool, profile->trace->stacks.count)
+                                      : profile_select_stacks(profile, function);
+    return call_continues(call) && write_when(call, &query);
+}

@@ -58,3 +58,6 @@ void write_profile_stats(struct call *call, const struct profile *profile);
 
 // The `when` field, if `whenBuckets` asks for it.
 MUST_USE bool write_when(struct call *call, const struct source_query *query);
+
+// The same for the stacks that hold a function, which may be NO_ROW.
+MUST_USE bool write_when_on_stack(struct call *call, const struct profile *profile, uint32_t function);

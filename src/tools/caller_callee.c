@@ -16,16 +16,6 @@ static void write_neighbours(struct call *call, struct page page, const struct p
     }
 }
 
-static bool write_focus_when(struct call *call, const struct profile *profile, uint32_t focus) {
-    if (!arg_int(call, "whenBuckets")) {
-        return true;
-    }
-    struct source_query query = profile->query;
-    query.stacks = focus == NO_ROW ? ARENA_NEW(call->arena, bool, profile->trace->stacks.count)
-                                   : profile_select_stacks(profile, focus);
-    return call_continues(call) && write_when(call, &query);
-}
-
 bool answer_caller_callee(struct call *call) {
     const char *name = NULL;
     if (!call_focus_name(call, &name)) {
@@ -59,5 +49,5 @@ bool answer_caller_callee(struct call *call) {
                      "<root>");
     write_neighbours(call, page_rows(call, "callees", found.callees.count), &profile, &found.callees, "<self>");
     write_profile_stats(call, &profile);
-    return write_focus_when(call, &profile, focus);
+    return write_when_on_stack(call, &profile, focus);
 }

@@ -1,0 +1,6 @@
+// Processes and threads.
+#pragma once
+
+#include "tools/tool.h"
+
+extern const struct tool process_tools[];
