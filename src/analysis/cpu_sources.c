@@ -29,7 +29,10 @@ static void scan_counter_samples(const struct source_query *query, struct source
 }
 
 const struct source cpu_source = {
-    .name = "cpu", .unit = "samples", .capability = HAS_CPU_SAMPLES, .scan = scan_timer_samples};
+    .name = "cpu", .unit = "samples", .capability = HAS_CPU_SAMPLES, .is_sampled = true, .scan = scan_timer_samples};
 
-const struct source counter_source = {
-    .name = "pmc", .unit = "samples", .capability = HAS_COUNTER_SAMPLES, .scan = scan_counter_samples};
+const struct source counter_source = {.name = "pmc",
+                                      .unit = "samples",
+                                      .capability = HAS_COUNTER_SAMPLES,
+                                      .is_sampled = true,
+                                      .scan = scan_counter_samples};

@@ -31,6 +31,7 @@ struct source {
     const char *unit;           // "bytes", "us", "samples", "events"
     enum capability capability; // CAPABILITY_COUNT if no flag covers it
     bool is_clipped;            // the weight is the microseconds from `ns` to `end_ns` that lie in the window
+    bool is_sampled;            // items are a random sample of what happened, so small differences are noise
     // Calls source_yield for at least every item in scope, in any order that is the same each time.
     void (*scan)(const struct source_query *query, struct source_sink *sink);
 };
