@@ -13,6 +13,7 @@ struct oidc_options {
     size_t role_map_count;
     enum role default_role; // of a valid token whose claim gives none; ROLE_NONE refuses it
     const char *user_claim; // NULL is "sub"
+    const char *ca_file;    // certificates to trust for the issuer, or NULL for the system's
 };
 
 struct oidc;

@@ -1,4 +1,7 @@
 // The catalog, handoffs and SQL.
 #include "tools/registry.h"
+#include "tools/store/store_tools.h"
 
-const struct tool_area store_area = {0};
+const struct tool_area store_area = {
+    .groups = GROUPS({"Stored traces", catalog_tools}, {"Handoff", handoff_tools}),
+};
