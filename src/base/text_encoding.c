@@ -1,5 +1,6 @@
 #include "base/text_encoding.h"
 
+#include "base/guid.h"
 #include "base/utf8.h"
 
 static const char base64_alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -137,4 +138,16 @@ bool text_to_uint(const char *text, uint64_t *value) {
         }
     }
     return at != text && !*at;
+}
+
+const char *text_from_percent(struct arena *arena, const char *encoded, size_t size) {
+    struct text text = {.arena = arena};
+    for (size_t at = 0; at < size; at++) {
+        int high = encoded[at] == '%' && size - at > 2 ? hex_digit_value(encoded[at + 1]) : -1;
+        int low = high >= 0 ? hex_digit_value(encoded[at + 2]) : -1;
+        text_add_char(&text, low >= 0 ? (char)(high << 4 | low) : encoded[at]);
+        at += low >= 0 ? 2 : 0;
+    }
+    const char *chars = text_chars(&text);
+    return strlen(chars) == text.size && utf8_is_valid(chars, text.size) ? chars : NULL;
 }

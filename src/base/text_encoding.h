@@ -16,3 +16,6 @@ void text_add_base64(struct text *text, const char *plain);
 
 // Nothing but decimal digits, and within 64 bits.
 MUST_USE bool text_to_uint(const char *text, uint64_t *value);
+
+// Undoes a URL's %XX escapes; any other '%' stays. NULL unless the result is valid UTF-8 without a zero.
+const char *text_from_percent(struct arena *arena, const char *encoded, size_t size);

@@ -1,0 +1,79 @@
+#include "cli/application.h"
+
+#include "base/memory.h"
+#include "base/platform/program.h"
+#include "base/platform/system.h"
+#include "base/text_encoding.h"
+#include "net/client.h"
+#include "symbols/service.h"
+
+static enum log_level log_level_named(const char *name, enum log_level fallback) {
+    static const char *const names[] = {"debug", "info", "warning", "error", "off"};
+    for (size_t i = 0; name && i < COUNT_OF(names); i++) {
+        if (strcmp(name, names[i]) == 0) {
+            return (enum log_level)i;
+        }
+    }
+    return fallback;
+}
+
+bool application_complete_settings(struct settings *settings, struct error *err) {
+    struct arena *arena = settings->arena;
+    struct store_options *store = &settings->store;
+    store->data_dir = store->data_dir ? store->data_dir : program_user_data_folder(arena);
+    store->workers = store->workers ? store->workers : system_processor_count();
+    store->trace_roots = settings->trace_roots.items;
+    store->trace_root_count = settings->trace_roots.count;
+    const char *inherited = system_environment(arena, "WPRMCP_CACHE_SIZE");
+    uint64_t cache_size;
+    if (!store->cache_size && inherited && text_to_uint(inherited, &cache_size) && cache_size <= UINT16_MAX) {
+        store->cache_size = (unsigned)cache_size;
+    }
+    settings->memory_limit = settings->memory_limit ? settings->memory_limit : system_memory_size() / 4 * 3;
+
+    struct http_options *http = &settings->http;
+    http->tls_password = http->tls_password ? http->tls_password : system_environment(arena, "ETWLENS_TLS_PASSWORD");
+    http->oidc.role_map = settings->oidc_roles.items;
+    http->oidc.role_map_count = settings->oidc_roles.count;
+    http->oidc.default_role = role_from_name(settings->oidc_default_role);
+
+    struct symbol_settings *symbols = &settings->symbols;
+    symbols->data_folder = store->data_dir;
+    symbols->ca_file = settings->ca_cert;
+    symbols->trace_roots = (struct symbol_texts){settings->trace_roots.items, settings->trace_roots.count};
+    if (settings->ca_cert) {
+        net_expect_ca_file();
+    }
+    return !arena->failed || fail_out_of_memory(err);
+}
+
+bool application_open(struct settings *settings, enum application_kind kind, struct tool_services *services,
+                      struct error *err) {
+    *services = (struct tool_services){0};
+    bool is_server = kind == APPLICATION_SERVER;
+    if (!application_complete_settings(settings, err)) {
+        return false;
+    }
+    if (is_server && !settings->store.data_dir) {
+        return FAIL(err, ERROR_CODE_INVALID_ARGUMENT, "Give --data-dir.", "This account has no folder for its data.");
+    }
+    log_set_level(log_level_named(settings->log_level, is_server ? LOG_LEVEL_INFO : LOG_LEVEL_WARNING));
+    memory_set_limit(settings->memory_limit);
+    settings->store.is_server = is_server;
+    settings->store.skips_index_writing = kind == APPLICATION_ONE_CALL;
+    settings->symbols.trusts_callers = !is_server;
+
+    services->store = store_open(&settings->store, err);
+    services->symbols = services->store ? symbol_service_create(&settings->symbols, err) : NULL;
+    return services->symbols != NULL;
+}
+
+void application_close(struct tool_services *services) {
+    if (services->store) {
+        store_close(services->store);
+    }
+    if (services->symbols) {
+        symbol_service_destroy(services->symbols);
+    }
+    *services = (struct tool_services){0};
+}

@@ -1,0 +1,64 @@
+// One JSON-RPC request, and the methods that answer it.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "mcp/mcp.h"
+
+enum mcp_era { ERA_SESSION = 1, ERA_STATELESS = 2, ERA_BOTH = ERA_SESSION | ERA_STATELESS };
+
+enum mcp_caching { CACHING_NONE, CACHING_PUBLIC, CACHING_PRIVATE };
+
+struct mcp_method {
+    const char *name;
+    // Writes the result's fields into `message->out`, or returns mcp_fail.
+    bool (*answer)(struct mcp_message *message);
+    enum mcp_era eras;
+    enum mcp_effort effort;
+    enum mcp_caching caching;
+    const char *named_by; // the parameter that the Mcp-Name header repeats
+};
+
+struct mcp_message {
+    struct mcp_exchange *exchange;
+    const char *id;             // as JSON text
+    const char *progress_token; // as JSON text, or NULL
+    const cJSON *params;
+    const struct mcp_method *method;
+    atomic_bool is_cancelled;
+
+    struct json_writer out;
+    const char *failure; // the whole error reply
+};
+
+const struct mcp_method *mcp_method_find(const char *name, enum mcp_era era);
+
+// The member of `params` that the Mcp-Name header repeats for a method, or NULL.
+const char *mcp_method_named_by(const char *name);
+
+// Always false. `data` is JSON text, or NULL.
+bool mcp_fail(struct mcp_message *message, enum rpc_code code, const char *data, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+
+// Runs a tool for the message, with its progress notifications and its cancelling.
+MUST_USE bool mcp_run_tool(struct mcp_message *message, const struct tool *tool, const cJSON *args,
+                           struct tool_answer *answer, struct error *err);
+
+// For a list of one page, which therefore has no valid cursor.
+MUST_USE bool mcp_refuse_cursor(struct mcp_message *message);
+
+const struct tool_services *mcp_services(const struct mcp_message *message);
+
+// The whole reply to one request.
+const char *mcp_message_answer(struct mcp_message *message);
+
+// Newest first.
+enum { MCP_SESSION_VERSION_COUNT = 3 };
+extern const char *const mcp_session_versions[MCP_SESSION_VERSION_COUNT];
+void mcp_write_versions(struct json_writer *out, const char *key);
+
+bool mcp_list_prompts(struct mcp_message *message);
+bool mcp_get_prompt(struct mcp_message *message);
+bool mcp_list_resources(struct mcp_message *message);
+bool mcp_list_resource_templates(struct mcp_message *message);
+bool mcp_read_resource(struct mcp_message *message);
