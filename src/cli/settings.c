@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text_encoding.h"
-#include "base/utf8.h"
+#include "base/word_list.h"
 #include "cli/config_file.h"
 
 enum { NEAR_EDITS = 3 };
@@ -16,20 +16,8 @@ struct flag {
 
 struct flags ARRAY_OF(struct flag);
 
-// The item of `list` that `word` spells in any letter case, or NULL.
-static const char *find_listed(const char *list, const char *separators, const char *word) {
-    for (const char *item = list; *item; item += strspn(item, separators)) {
-        size_t size = strcspn(item, separators);
-        if (size == strlen(word) && fold_starts_with(item, word)) {
-            return item;
-        }
-        item += size;
-    }
-    return NULL;
-}
-
 bool setting_is_for(const struct setting *setting, const char *command) {
-    return find_listed(setting->commands, " ", command) != NULL;
+    return word_list_find(setting->commands, " ", command) != NULL;
 }
 
 static bool names_match(const char *a, const char *b) {
@@ -67,11 +55,6 @@ bool setting_find(const char *name, const char *command, struct setting *setting
     return false;
 }
 
-static bool parse_switch(const char *text, bool *value) {
-    *value = find_listed("true yes on 1 $true", " ", text) != NULL;
-    return *value || find_listed("false no off 0 $false", " ", text);
-}
-
 // Every unit is a power of 1,024, as in Windows.
 static bool parse_size(const char *text, uint64_t *size) {
     static const char units[] = "KMGT";
@@ -85,7 +68,7 @@ static bool parse_size(const char *text, uint64_t *size) {
     }
     unit += strspn(unit, " ");
     const char *scale = *unit ? strchr(units, toupper((unsigned char)*unit)) : NULL;
-    if (scale ? unit[1] && !find_listed("B iB", " ", unit + 1) : !fold_equal(unit, "B")) {
+    if (scale ? unit[1] && !word_list_find("B iB", " ", unit + 1) : !fold_equal(unit, "B")) {
         return false;
     }
     number *= scale ? (double)(UINT64_C(1024) << 10 * (scale - units)) : 1;
@@ -101,7 +84,7 @@ static bool apply_text(struct settings *settings, const struct setting *setting,
                        struct error *err) {
     struct arena *arena = settings->arena;
     if (strchr(setting->value_name, '|')) {
-        const char *choice = find_listed(setting->value_name, "|", value);
+        const char *choice = word_list_find(setting->value_name, "|", value);
         if (!choice) {
             return refuse(setting, value, arena_format(arena, "Give one of %s.", setting->value_name), err);
         }
@@ -119,7 +102,7 @@ bool setting_apply(struct settings *settings, const struct setting *setting, con
     void *field = (char *)settings + setting->offset;
     bool is_on = false;
     uint64_t count;
-    if (!setting->value_name && !parse_switch(value, &is_on)) {
+    if (!setting->value_name && !word_to_bool(value, &is_on)) {
         return refuse(setting, value, "Give true or false.", err);
     }
     switch (setting->type) {

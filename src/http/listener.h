@@ -1,0 +1,23 @@
+// Accepts connections and gives libmicrohttpd their plain side: the socket itself, or one end of a TLS relay.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/platform/socket.h"
+
+struct http_server;
+struct listener;
+
+// Binds the site's address, and writes the port back to it.
+MUST_USE struct listener *listener_open(struct http_server *server, struct error *err);
+MUST_USE bool listener_start(struct listener *listener, struct error *err);
+
+// Frees the port. Connections go on.
+void listener_stop(struct listener *listener);
+
+// libmicrohttpd must have closed their plain sides.
+void listener_await_relays(struct listener *listener);
+
+// Before closing a socket whose peer may still be sending: drops what comes until the peer closes too, for a while.
+// Closing at once would reset the connection, and the peer could lose the reply that it has not yet read.
+void linger(socket_handle socket, const atomic_bool *gives_up);
