@@ -47,15 +47,24 @@ bool application_complete_settings(struct settings *settings, struct error *err)
     return !arena->failed || fail_out_of_memory(err);
 }
 
+static bool check_has_data_folder(const struct settings *settings, struct error *err) {
+    return settings->store.data_dir ||
+           FAIL(err, ERROR_CODE_INVALID_ARGUMENT, "Give --data-dir.", "This account has no folder for its data.");
+}
+
+struct store *application_open_data(struct settings *settings, struct error *err) {
+    if (!application_complete_settings(settings, err) || !check_has_data_folder(settings, err)) {
+        return NULL;
+    }
+    return store_open(&(struct store_options){.data_dir = settings->store.data_dir}, err);
+}
+
 bool application_open(struct settings *settings, enum application_kind kind, struct tool_services *services,
                       struct error *err) {
     *services = (struct tool_services){0};
     bool is_server = kind == APPLICATION_SERVER;
-    if (!application_complete_settings(settings, err)) {
+    if (!application_complete_settings(settings, err) || (is_server && !check_has_data_folder(settings, err))) {
         return false;
-    }
-    if (is_server && !settings->store.data_dir) {
-        return FAIL(err, ERROR_CODE_INVALID_ARGUMENT, "Give --data-dir.", "This account has no folder for its data.");
     }
     log_set_level(log_level_named(settings->log_level, is_server ? LOG_LEVEL_INFO : LOG_LEVEL_WARNING));
     memory_set_limit(settings->memory_limit);

@@ -12,6 +12,9 @@ enum application_kind {
 // Fills in what depends on the environment and the machine, such as the data folder. It touches no file.
 MUST_USE bool application_complete_settings(struct settings *settings, struct error *err);
 
+// Completes the settings, and opens the data folder alone.
+MUST_USE struct store *application_open_data(struct settings *settings, struct error *err);
+
 // Completes the settings too. Close it even if this fails.
 MUST_USE bool application_open(struct settings *settings, enum application_kind kind, struct tool_services *services,
                                struct error *err);

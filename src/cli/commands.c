@@ -15,11 +15,21 @@ struct command {
 };
 
 static const struct command commands[] = {
+    {"serve", "", "Run the server: MCP, the HTTP API and uploads",
+     "The first line on stdout is 'listening on URL'; the log goes to stderr. Each flag is also a key in the\n"
+     "--config file. A SIZE is in bytes, or has a unit: 512M, 20GB. A switch is turned off by --no-NAME.\n",
+     serve_command},
     {"call", "TOOL [JSON | name=value... | @FILE | -]", "Run one tool, here or on a server",
      "The answer is JSON on stdout. The exit code is 1 for an error; for compare_traces, 2 is a regression and\n"
      "3 means that the traces cannot tell. Repeat a name for a list. 'etwlens call TOOL --help' describes a tool.\n"
      "Example: etwlens call cpu_top_functions path=app.etl groupBy=module top=10\n",
      call_command},
+    {"token", "add NAME | list | revoke NAME-OR-ID", "Manage access tokens, also while the server runs",
+     "'add' prints the new token alone, this once. Use the server's --data-dir or --config.\n", token_command},
+    {"cert", "", "Make a self-signed certificate for a first try of HTTPS",
+     "It covers this machine's name and localhost, and goes to cert.pem and key.pem in the data folder.\n",
+     cert_command},
+    {"config", "check FILE | example", "Check a configuration file, or print a commented one", NULL, config_command},
     {"tools", "", "Print the reference of all tools, as Markdown", NULL, tools_command},
 };
 

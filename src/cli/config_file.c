@@ -68,7 +68,12 @@ static bool apply(struct parser *parser, const char *key, const char *value) {
     if (is_path && value && *value && !path_is_absolute(value)) {
         value = arena_format(parser->settings->arena, "%s%s", parser->folder, value);
     }
-    return setting_apply(parser->settings, &setting, value ? value : "true", parser->err);
+    value = value ? value : "true";
+    struct arena *arena = parser->settings->arena;
+    bool may_hold_secret = setting.is_secret || (strstr(value, "://") && strpbrk(value, "@?"));
+    ARRAY_PUSH(arena, &parser->settings->given,
+               arena_format(arena, "%s = %s", setting.name, may_hold_secret ? "(hidden)" : value));
+    return setting_apply(parser->settings, &setting, value, parser->err);
 }
 
 static bool parse_line(struct parser *parser, char *line) {

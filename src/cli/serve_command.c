@@ -1,3 +1,4 @@
+#include "base/platform/file.h"
 #include "base/platform/program.h"
 #include "cli/application.h"
 #include "cli/commands.h"

@@ -11,6 +11,7 @@ struct words ARRAY_OF(const char *);
 struct settings {
     struct arena *arena; // holds the strings, and lasts as long as the command
     struct words words;  // what follows the command's name and is no flag
+    struct words given; // each value from the configuration file, as "key = value" and without secrets
 
     const char *config;
     struct store_options store;

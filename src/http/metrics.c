@@ -6,6 +6,7 @@
 #include "base/platform/system.h"
 #include "http/routes.h"
 #include "http/server_state.h"
+#include "store/store.h"
 
 enum { FIRST_STATUS = 200, STATUS_COUNT = 320 };
 
