@@ -86,10 +86,12 @@ void check_supporting_records(struct call *call, const char *noun, const uint16_
             unknown_version += matches ? kind->unknown_version : 0;
         }
     }
-    if (damaged || unknown_version) {
-        call_warn(call, "events_not_decoded",
-                  "Some records of %s could not be decoded and are left out: %" PRIu64 " damaged, and %" PRIu64
-                  " of an unknown version.",
-                  noun, damaged, unknown_version);
+    if (damaged) {
+        call_warn(call, "damaged_records", "%" PRIu64 " records of %s are damaged and are left out.", damaged, noun);
+    }
+    if (unknown_version) {
+        call_warn(call, "unknown_event_version",
+                  "%" PRIu64 " records of %s have a version that etwlens cannot read, and are left out.",
+                  unknown_version, noun);
     }
 }
