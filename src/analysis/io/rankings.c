@@ -123,8 +123,9 @@ static void add_message(struct ranking *ranking, const struct source_item *item)
     const struct alpc_message *message = &messages[item->row];
     const struct alpc_message unrecorded = {.ns = message->ns};
     const struct alpc_message *peer = message->peer == NO_ROW ? &unrecorded : &messages[message->peer];
-    bool counts_at_send =
-        message->peer != NO_ROW && scope_has(scope, peer->process, peer->thread) && scope_has_time(scope, peer->ns);
+    const bool *stacks = ranking->query->stacks;
+    bool counts_at_send = message->peer != NO_ROW && scope_has(scope, peer->process, peer->thread) &&
+                          scope_has_time(scope, peer->ns) && (!stacks || stacks[peer->stack]);
     if (message->is_send || !counts_at_send) {
         const struct alpc_message *send = message->is_send ? message : peer;
         const struct alpc_message *receive = message->is_send ? peer : message;
@@ -147,7 +148,7 @@ struct tally rank_processes(const struct source_query *query) {
     return rank(query, TALLY_BY_BYTES, add_to_process, process_name);
 }
 
-struct heap_free_totals sum_heap_frees(const struct trace *trace, const struct scope *scope) {
+struct heap_free_totals sum_heap_frees(const struct trace *trace, const struct scope *scope, const bool *stacks) {
     struct heap_free_totals totals = {0};
     struct row_range rows = SCOPE_ROWS(scope, &trace->heap_frees, ns);
     for (size_t i = rows.first; i < rows.end; i++) {
@@ -157,7 +158,7 @@ struct heap_free_totals sum_heap_frees(const struct trace *trace, const struct s
         }
         if (end->block == NO_ROW) {
             totals.unmatched_count++;
-        } else {
+        } else if (!stacks || stacks[trace->heap_blocks.items[end->block].stack]) {
             totals.count++;
             totals.bytes = add_saturating(totals.bytes, trace->heap_blocks.items[end->block].bytes);
         }

@@ -33,4 +33,5 @@ struct heap_free_totals {
     uint64_t unmatched_count; // of blocks whose allocation is not in the trace, and whose size is unknown
 };
 
-struct heap_free_totals sum_heap_frees(const struct trace *trace, const struct scope *scope);
+// `stacks` is NULL, or chooses blocks by the stack that allocated them.
+struct heap_free_totals sum_heap_frees(const struct trace *trace, const struct scope *scope, const bool *stacks);

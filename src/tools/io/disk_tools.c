@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/io/disk_activity.h"
+#include "base/select.h"
 #include "tools/io/io_tools.h"
 
 enum { MAX_BUCKETS = 512, SLOWEST_ROWS = 5 };
@@ -152,8 +153,8 @@ static int compare_latencies(const void *first, const void *second, const void *
 static void write_slowest(const struct disk_answer *answer) {
     struct call *call = answer->call;
     struct disk_requests slowest = answer->is_summary ? (struct disk_requests){0} : disk_requests_in(&answer->query);
-    SORT_ARRAY(call->arena, &slowest, compare_latencies, call->trace->disk_ops.items);
-    struct page page = page_side(call, "slowestRequests", slowest.count, SLOWEST_ROWS);
+    SELECT_FIRST(call->arena, &slowest, SLOWEST_ROWS, compare_latencies, call->trace->disk_ops.items);
+    struct page page = page_side(call, "slowestRequests", call->arena->failed ? 0 : slowest.count, SLOWEST_ROWS);
     for (size_t i; page_next(&page, &i);) {
         const struct disk_op *op = &call->trace->disk_ops.items[slowest.items[i]];
         json_begin_object(call->out, NULL);

@@ -9,19 +9,23 @@
         "includePaging", ARG_BOOL, "Count paging I/O", .fallback = "true", .is_unlisted = true \
     }
 
-static void check_paging(struct call *call, const struct file_usage *total) {
-    if (total->paging_bytes && total->paging_bytes < total->read_bytes + total->write_bytes) {
+static void check_paging(struct call *call, uint64_t paging_bytes, uint64_t bytes) {
+    if (paging_bytes && paging_bytes < bytes) {
         call_warn(call, "paging_io_included",
                   "%" PRIu64 " bytes are paging I/O, by which the cache may move bytes that a program's own read or "
                   "write also reports. Pass includePaging: false for programs' requests alone.",
-                  total->paging_bytes);
+                  paging_bytes);
     }
 }
 
 static bool write_file_extras(struct call *call, const struct source_query *query, const struct source_totals *totals) {
-    struct file_activity activity = file_activity_of(query, FILES_BY_BYTES);
-    json_uint(call->out, "pagingBytes", activity.total.paging_bytes);
-    check_paging(call, &activity.total);
+    struct path_filter filter = query->filter ? *(const struct path_filter *)query->filter : (struct path_filter){0};
+    filter.skips_paging = true;
+    struct source_query without_paging = *query;
+    without_paging.filter = &filter;
+    uint64_t paging_bytes = totals->weight - source_sum(&without_paging).weight;
+    json_uint(call->out, "pagingBytes", paging_bytes);
+    check_paging(call, paging_bytes, totals->weight);
     return write_top_processes(call, query, totals);
 }
 
@@ -113,8 +117,9 @@ static void check_file_activity(struct call *call, const struct file_activity *a
         const struct file_usage *usage = &activity->files.items[i];
         unnamed_bytes += trace->file_paths.items[usage->file].is_named ? 0 : usage->read_bytes + usage->write_bytes;
     }
-    check_file_names(call, unnamed_bytes, activity->total.read_bytes + activity->total.write_bytes);
-    check_paging(call, &activity->total);
+    uint64_t bytes = activity->total.read_bytes + activity->total.write_bytes;
+    check_file_names(call, unnamed_bytes, bytes);
+    check_paging(call, activity->total.paging_bytes, bytes);
     check_supporting_records(call, "other file operations, their ends and filter calls",
                              HOOKS(0x0440, 0x0441, 0x0442, 0x0445, 0x0446, 0x0447, 0x0448, 0x0449, 0x044A, 0x044B,
                                    0x044C, 0x044D, 0x044F, 0x0450, 0x0462, 0x0463));

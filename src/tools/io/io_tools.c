@@ -33,12 +33,12 @@ static bool prepare_filter(struct call *call, struct source_query *query, const 
 }
 
 bool prepare_file_filter(struct call *call, struct source_query *query) {
-    return prepare_filter(call, query, arg_string(call, "fileContains"), query->trace->file_paths.items,
+    return prepare_filter(call, query, arg_text(call, "fileContains"), query->trace->file_paths.items,
                           query->trace->file_paths.count);
 }
 
 bool prepare_key_filter(struct call *call, struct source_query *query) {
-    return prepare_filter(call, query, arg_string(call, "keyContains"), query->trace->registry_keys.items,
+    return prepare_filter(call, query, arg_text(call, "keyContains"), query->trace->registry_keys.items,
                           query->trace->registry_keys.count);
 }
 

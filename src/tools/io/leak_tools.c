@@ -9,6 +9,7 @@ struct leak_answer {
     bool is_heap;
     struct holdings holdings;
     struct profile profile;
+    uint32_t *functions; // room for one stack
     struct leak_report report;
 };
 
@@ -16,7 +17,7 @@ struct leak_answer {
 static const uint32_t *name_chains(struct leak_answer *answer) {
     struct call *call = answer->call;
     uint32_t *chains = ARENA_NEW(call->arena, uint32_t, call->trace->stacks.count);
-    uint32_t *functions = ARENA_NEW(call->arena, uint32_t, PROFILE_MAX_DEPTH);
+    uint32_t *functions = answer->functions = ARENA_NEW(call->arena, uint32_t, PROFILE_MAX_DEPTH);
     uint32_t *stacks = ARENA_NEW(call->arena, uint32_t, answer->holdings.count);
     if (!chains || !functions || !stacks) {
         error_set_out_of_memory(call->err);
@@ -126,7 +127,12 @@ static void write_sites(const struct leak_answer *answer) {
         json_string(call->out, "trend", trends[site->trend]);
         write_us(call, "oldestUs", site->oldest_ns);
         write_us(call, "newestUs", site->newest_ns);
-        write_stack(call, "frames", &answer->profile, site->stack, (size_t)arg_int(call, "maxFrames"));
+        size_t depth = profile_stack_functions(&answer->profile, site->stack, answer->functions);
+        size_t shown = MIN(depth, (size_t)arg_int(call, "maxFrames"));
+        write_stack(call, "frames", &answer->profile, site->stack, shown);
+        if (shown < depth) {
+            json_uint(call->out, "framesOmitted", depth - shown);
+        }
         json_end_object(call->out);
     }
 }
@@ -160,7 +166,7 @@ static bool answer_leaks(struct call *call) {
     json_uint(call->out, "freedBytes", total->allocated_bytes - total->outstanding_bytes);
     json_uint(call->out, "growingBytes", total->growing_bytes);
     if (answer.is_heap) {
-        json_uint(call->out, "unmatchedFreeCount", sum_heap_frees(call->trace, &call->scope).unmatched_count);
+        json_uint(call->out, "unmatchedFreeCount", sum_heap_frees(call->trace, &call->scope, NULL).unmatched_count);
     }
     write_growth(&answer);
     write_processes(&answer);
@@ -180,7 +186,8 @@ const struct tool leak_tools[] = {
             "`growingBytes`, `freedLaterBytes?` (with `endUs`), `unmatchedFreeCount?` (heap), `growth{startUs, "
             "bucketWidthUs, outstandingBytes[]}`, `byProcess[]{pid, processName, outstandingBytes, ..., growingBytes, "
             "hasExited}`, `stats`, and `stacks[]{pid, processName, outstandingBytes, outstandingCount, allocatedBytes, "
-            "allocatedCount, freedLaterBytes?, pct, trend, oldestUs, newestUs, frames}`, largest first. "
+            "allocatedCount, freedLaterBytes?, pct, trend, oldestUs, newestUs, frames, framesOmitted?}`, largest "
+            "first. "
             "See [Memory](memory.md#leaks).",
         .arg_groups = ARGS_TRACE | ARGS_SCOPE | ARGS_PAGING | ARGS_SYMBOLS,
         .top = 10,

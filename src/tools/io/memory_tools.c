@@ -38,7 +38,7 @@ const struct stack_source virtual_alloc_stacks = {
 };
 
 static bool write_heap_extras(struct call *call, const struct source_query *query, const struct source_totals *totals) {
-    struct heap_free_totals frees = sum_heap_frees(query->trace, &query->scope);
+    struct heap_free_totals frees = sum_heap_frees(query->trace, &query->scope, query->stacks);
     json_uint(call->out, "freedBytes", frees.bytes);
     json_uint(call->out, "freedCount", frees.count);
     json_uint(call->out, "unmatchedFreeCount", frees.unmatched_count);
