@@ -1,5 +1,7 @@
 #include "analysis/scheduler/critical_path.h"
 
+#include <stdlib.h>
+
 #include "analysis/scheduler/stack_drivers.h"
 #include "analysis/scheduler/wait_causes.h"
 
@@ -182,4 +184,38 @@ struct path_pieces path_condense(struct arena *arena, const struct critical_path
         }
     }
     return pieces;
+}
+
+const struct thread_turn *path_final_wait(const struct trace *trace, const struct critical_path *path) {
+    const struct path_segment *last = path->segments.count ? &path->segments.items[path->segments.count - 1] : NULL;
+    if (!last || last->state != PATH_BLOCKED) {
+        return NULL;
+    }
+    const struct thread_turn *turn = &trace->thread_turns.items[last->turn];
+    return turn_is_stuck(turn) ? turn : NULL;
+}
+
+struct nearness {
+    const struct thread_turn *turns;
+    int64_t ns;
+};
+
+static int compare_nearness(const void *a, const void *b, const void *context) {
+    const struct nearness *near = context;
+    return COMPARE(llabs(near->turns[*(const uint32_t *)a].start_ns - near->ns),
+                   llabs(near->turns[*(const uint32_t *)b].start_ns - near->ns));
+}
+
+struct turn_rows turns_stuck_with(struct arena *arena, const struct trace *trace, const struct thread_turn *stuck) {
+    struct turn_rows rows = {0};
+    for (uint32_t thread = 1; thread < trace->threads.count; thread++) {
+        const struct thread_turn *last = thread_last_turn(trace, thread);
+        if (last && last != stuck && turn_is_stuck(last) && !(last->flags & TURN_LACKS_START) &&
+            trace->threads.items[thread].process == trace->threads.items[stuck->thread].process) {
+            ARRAY_PUSH(arena, &rows, (uint32_t)(last - trace->thread_turns.items));
+        }
+    }
+    struct nearness nearness = {trace->thread_turns.items, stuck->start_ns};
+    SORT_ARRAY(arena, &rows, compare_nearness, &nearness);
+    return rows;
 }

@@ -64,3 +64,11 @@ struct path_pieces ARRAY_OF(struct path_piece);
 
 // At most `limit` pieces that still tile the window: the longest segments stand alone, and those between are joined.
 struct path_pieces path_condense(struct arena *arena, const struct critical_path *path, size_t limit);
+
+// The wait in which the path ends, if nothing ever ended it and it is not for work. Otherwise NULL.
+const struct thread_turn *path_final_wait(const struct trace *trace, const struct critical_path *path);
+
+struct turn_rows ARRAY_OF(uint32_t);
+
+// The other such waits of the same process, by how near to this one they began.
+struct turn_rows turns_stuck_with(struct arena *arena, const struct trace *trace, const struct thread_turn *stuck);

@@ -14,6 +14,11 @@ static struct turn_range all_turns(const struct trace *trace, uint32_t thread) {
                                trace->thread_turns.items + trace->first_turns.items[thread + 1]};
 }
 
+const struct thread_turn *thread_last_turn(const struct trace *trace, uint32_t thread) {
+    struct turn_range turns = all_turns(trace, thread);
+    return turns.first < turns.end ? turns.end - 1 : NULL;
+}
+
 static const struct thread_turn *first_turn_from(struct turn_range turns, size_t field, int64_t ns) {
     return turns.first + search_first_at_least(turns.first, turns.end - turns.first, sizeof *turns.first, field, ns);
 }

@@ -32,6 +32,19 @@ static inline bool turn_is_idle(const struct thread_turn *turn) {
            (turn->wait_reason == WAIT_REASON_QUEUE || turn->wait_reason == WAIT_REASON_LPC_RECEIVE);
 }
 
+static inline bool turn_is_sleep(const struct thread_turn *turn) {
+    return turn->wait_reason == WAIT_REASON_DELAY || turn->wait_reason == WAIT_REASON_KERNEL_DELAY;
+}
+
+// Nothing ever woke the thread, and it was waiting for neither work nor a timer.
+static inline bool turn_is_stuck(const struct thread_turn *turn) {
+    return (turn->flags & (TURN_UNFINISHED | TURN_PREEMPTED)) == TURN_UNFINISHED && turn->ready_event == NO_ROW &&
+           !turn_is_idle(turn) && !turn_is_sleep(turn);
+}
+
+// NULL if it has none.
+const struct thread_turn *thread_last_turn(const struct trace *trace, uint32_t thread);
+
 struct turn_range {
     const struct thread_turn *first, *end;
 };

@@ -15,11 +15,11 @@ static void add_turn(struct usage *usage, const struct scope *window, const stru
     uint64_t ready_us = clipped_us(window, turn->ready_ns, turn->run_ns);
     uint64_t running_us = clipped_us(window, turn->run_ns, turn->end_ns);
     usage->running_us += running_us;
+    usage->processor_wait_us += ready_us;
     usage->open_run_us += turn->flags & TURN_OPEN_RUN ? running_us : 0;
     if (!(turn->flags & TURN_LACKS_START)) {
         usage->blocked_us += blocked_us + ready_us;
         usage->ready_us += ready_us;
-        usage->preempted_us += turn->flags & TURN_PREEMPTED ? ready_us : 0;
         usage->unfinished_us += turn->flags & TURN_UNFINISHED ? blocked_us + ready_us : 0;
         usage->idle_us += turn_is_idle(turn) ? blocked_us : 0;
     }
@@ -44,7 +44,7 @@ static void add_usage(struct usage *total, const struct usage *part) {
     total->open_run_us += part->open_run_us;
     total->blocked_us += part->blocked_us;
     total->ready_us += part->ready_us;
-    total->preempted_us += part->preempted_us;
+    total->processor_wait_us += part->processor_wait_us;
     total->unfinished_us += part->unfinished_us;
     total->idle_us += part->idle_us;
     total->unobserved_us += part->unobserved_us;
@@ -139,8 +139,9 @@ struct usage_rows usage_by_process(struct arena *arena, const struct trace *trac
 }
 
 struct usage_rows usage_by_processor(struct arena *arena, const struct trace *trace, const struct scope *scope) {
-    struct usage_rows processors = numbered_rows(arena, trace->facts.processor_count);
-    if (!processors.items) {
+    struct usage_rows processors =
+        numbered_rows(arena, trace->context_switches.count ? trace->facts.processor_count : 0);
+    if (!processors.count) {
         return processors;
     }
     for (uint32_t thread = 1; thread < trace->threads.count; thread++) {
@@ -179,7 +180,6 @@ void reason_totals_add(struct reason_totals *totals, const struct trace *trace, 
         if (!(turn->flags & TURN_LACKS_START) && overlaps(window, turn->start_ns, turn->run_ns)) {
             struct reason_usage *row = &totals->rows[turn->wait_reason];
             row->blocked_us += clipped_us(window, turn->start_ns, turn->run_ns);
-            row->ready_us += clipped_us(window, turn->ready_ns, turn->run_ns);
             row->count++;
         }
     }

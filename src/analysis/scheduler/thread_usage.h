@@ -7,13 +7,13 @@
 // `running_us`, `blocked_us` and `unobserved_us` add up to the life inside the window.
 struct usage {
     uint64_t running_us;
-    uint64_t open_run_us;   // of running: in a run at either end of the recording
-    uint64_t blocked_us;    // from a switch-out to the next switch-in
-    uint64_t ready_us;      // of blocked: waiting for a processor
-    uint64_t preempted_us;  // of ready: after leaving one while runnable
-    uint64_t unfinished_us; // of blocked: in a wait that never ended
-    uint64_t idle_us;       // of blocked: waiting for work
-    uint64_t unobserved_us; // before the first switch, or where switches are missing
+    uint64_t open_run_us;       // of running: in a run at either end of the recording
+    uint64_t blocked_us;        // from a switch-out to the next switch-in
+    uint64_t ready_us;          // of blocked: waiting for a processor
+    uint64_t unfinished_us;     // of blocked: in a wait that never ended
+    uint64_t idle_us;           // of blocked: waiting for work
+    uint64_t unobserved_us;     // before the first switch, or where switches are missing
+    uint64_t processor_wait_us; // `ready_us`, and also that before the thread's first run
     uint64_t switch_outs;
     uint64_t quantum_ends, preemptions; // among those
     uint64_t wake_count;                // ready events that led to a switch-in, or to nothing
@@ -52,7 +52,7 @@ static inline bool usage_is_idle(const struct usage *usage) {
 
 struct reason_usage {
     uint8_t reason;
-    uint64_t blocked_us, ready_us, count;
+    uint64_t blocked_us, count;
 };
 
 // Starts at zero. Add threads, and then rank once.

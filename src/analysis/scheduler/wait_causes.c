@@ -47,14 +47,10 @@ static uint32_t message_receiver(const struct trace *trace, const struct thread_
     return 0;
 }
 
-static bool is_sleep(const struct thread_turn *turn) {
-    return turn->wait_reason == WAIT_REASON_DELAY || turn->wait_reason == WAIT_REASON_KERNEL_DELAY;
-}
-
 static struct wait_cause dpc_cause(const struct trace *trace, const struct thread_turn *turn,
                                    const struct ready_event *ready) {
     const struct interrupt *interrupt = enclosing_interrupt(trace, ready);
-    if (is_sleep(turn) || (interrupt && interrupt->kind == INTERRUPT_TIMER_DPC)) {
+    if (turn_is_sleep(turn) || (interrupt && interrupt->kind == INTERRUPT_TIMER_DPC)) {
         return (struct wait_cause){.state = PATH_TIMER};
     }
     // The ready event's stack goes on into the interrupted thread, so its outer drivers may be bystanders too.
@@ -69,7 +65,7 @@ struct wait_cause wait_cause_of(const struct trace *trace, const struct thread_t
     uint32_t waker = ready && !ready->in_dpc && ready->waker != turn->thread ? ready->waker : 0;
 
     // The kernel's own worker threads complete some requests, and only pass the wake-up on.
-    if (has_ended && !is_sleep(turn) &&
+    if (has_ended && !turn_is_sleep(turn) &&
         (!waker || trace->processes.items[trace->threads.items[waker].process].pid == SYSTEM_PID)) {
         uint32_t op = awaited_disk_op(trace, turn);
         if (op != NO_ROW) {
@@ -82,5 +78,5 @@ struct wait_cause wait_cause_of(const struct trace *trace, const struct thread_t
     if (!waker && turn->wait_reason == WAIT_REASON_LPC_REPLY) {
         return (struct wait_cause){message_receiver(trace, turn), true, PATH_BLOCKED, 0};
     }
-    return (struct wait_cause){.thread = waker, .state = !waker && is_sleep(turn) ? PATH_TIMER : PATH_BLOCKED};
+    return (struct wait_cause){.thread = waker, .state = !waker && turn_is_sleep(turn) ? PATH_TIMER : PATH_BLOCKED};
 }
