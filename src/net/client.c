@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 
+#include "base/platform/system.h"
 #include "base/utf8.h"
 #include "base/whole_file.h"
 #include "net/url.h"
@@ -131,6 +132,10 @@ static bool set_connection(struct exchange *exchange) {
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT,
                      (long)(request->connect_timeout_s ? request->connect_timeout_s : DEFAULT_CONNECT_TIMEOUT_S));
     curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)request->total_timeout_s);
+    if (request->deadline_ns) {
+        int64_t left_ms = (request->deadline_ns - system_monotonic_ns()) / 1000000;
+        curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)MAX(1, MIN(left_ms, INT32_MAX)));
+    }
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)request->stall_timeout_s);
     curl_easy_setopt(curl, CURLOPT_SSL_OPTIONS, (long)(CURLSSLOPT_NATIVE_CA | CURLSSLOPT_REVOKE_BEST_EFFORT));
@@ -230,6 +235,9 @@ static bool exchange_once(struct exchange *exchange, const char *const *headers,
         curl_easy_setopt(exchange->curl, CURLOPT_HTTPHEADER, list);
         curl_easy_setopt(exchange->curl, CURLOPT_ERRORBUFFER, detail);
         CURLcode code = curl_easy_perform(exchange->curl);
+        curl_off_t connected_after = 0;
+        curl_easy_getinfo(exchange->curl, CURLINFO_CONNECT_TIME_T, &connected_after);
+        exchange->response->was_connected = connected_after || exchange->response->status;
         ok = code == CURLE_OK || exchange->has_enough || explain(exchange, code, detail);
     }
     char *location = NULL;
