@@ -49,6 +49,9 @@ MUST_USE const char *path_resolve(struct arena *arena, const char *path, struct 
 // Replaces `to` in one step, and makes the change survive a power cut.
 MUST_USE bool path_rename(const char *from, const char *to, struct error *err);
 
+// Gives `to` the mode of `from`, if it can. On Windows a file has its folder's access list, and this does nothing.
+void path_copy_mode(const char *from, const char *to);
+
 // Removes a file, or a folder with all in it, without following links. A missing path is no error.
 bool path_remove(const char *path, struct error *err);
 

@@ -196,6 +196,13 @@ bool path_rename(const char *from, const char *to, struct error *err) {
     return rename(from, to) == 0 ? sync_parent(to, err) : fail_with_errno(err, "create", to);
 }
 
+void path_copy_mode(const char *from, const char *to) {
+    struct stat status;
+    if (stat(from, &status) == 0) {
+        (void)chmod(to, status.st_mode & ACCESSPERMS);
+    }
+}
+
 static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int type, UNUSED struct FTW *walk) {
     return remove(path) == 0 || errno == ENOENT ? 0 : -1;
 }

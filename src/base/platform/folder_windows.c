@@ -61,6 +61,9 @@ bool path_rename(const char *from, const char *to, struct error *err) {
     return renamed;
 }
 
+void path_copy_mode(UNUSED const char *from, UNUSED const char *to) {
+}
+
 static bool was_missing(void) {
     return GetLastError() == ERROR_FILE_NOT_FOUND || GetLastError() == ERROR_PATH_NOT_FOUND;
 }

@@ -25,3 +25,6 @@ void program_request_stop(void);
 // Where etwlens keeps one user's data by default: %LOCALAPPDATA%/etwlens, or ~/.local/share/etwlens.
 // NULL if the account has no home.
 const char *program_user_data_folder(struct arena *arena);
+// Where other programs keep that user's settings: %APPDATA%, or ~/.config.
+const char *program_user_settings_folder(struct arena *arena);
+const char *program_home_folder(struct arena *arena);

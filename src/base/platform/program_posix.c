@@ -75,11 +75,25 @@ void program_request_stop(void) {
     sem_post(&stop_requests);
 }
 
-const char *program_user_data_folder(struct arena *arena) {
-    const char *data_home = system_environment(arena, "XDG_DATA_HOME");
-    if (data_home && data_home[0] == '/') {
-        return arena_format(arena, "%s/etwlens", data_home);
-    }
+const char *program_home_folder(struct arena *arena) {
     const char *home = system_environment(arena, "HOME");
-    return home && home[0] ? arena_format(arena, "%s/.local/share/etwlens", home) : NULL;
+    return home && home[0] ? home : NULL;
+}
+
+static const char *xdg_folder(struct arena *arena, const char *variable, const char *below_home) {
+    const char *folder = system_environment(arena, variable);
+    if (folder && folder[0] == '/') {
+        return folder;
+    }
+    const char *home = program_home_folder(arena);
+    return home ? arena_format(arena, "%s/%s", home, below_home) : NULL;
+}
+
+const char *program_user_data_folder(struct arena *arena) {
+    const char *folder = xdg_folder(arena, "XDG_DATA_HOME", ".local/share");
+    return folder ? arena_format(arena, "%s/etwlens", folder) : NULL;
+}
+
+const char *program_user_settings_folder(struct arena *arena) {
+    return xdg_folder(arena, "XDG_CONFIG_HOME", ".config");
 }

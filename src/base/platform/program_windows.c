@@ -94,10 +94,20 @@ void program_request_stop(void) {
     SetEvent(stop_requested);
 }
 
-void program_report_ready(void) {
+static const char *folder_from(struct arena *arena, const char *variable, const char *below) {
+    const char *folder = system_environment(arena, variable);
+    return folder && *folder ? path_normalize(arena, arena_format(arena, "%s/%s", folder, below), &(struct error){0})
+                             : NULL;
 }
 
 const char *program_user_data_folder(struct arena *arena) {
-    const char *local = system_environment(arena, "LOCALAPPDATA");
-    return local ? path_normalize(arena, arena_format(arena, "%s/etwlens", local), &(struct error){0}) : NULL;
+    return folder_from(arena, "LOCALAPPDATA", "etwlens");
+}
+
+const char *program_home_folder(struct arena *arena) {
+    return folder_from(arena, "USERPROFILE", "");
+}
+
+const char *program_user_settings_folder(struct arena *arena) {
+    return folder_from(arena, "APPDATA", "");
 }

@@ -1,5 +1,9 @@
 #include "base/platform/windows_spelling.h"
 
+#include <ctype.h>
+#include <inttypes.h>
+#include <openssl/sha.h>
+
 #include "base/platform/path_parts.h"
 #include "base/utf8.h"
 
@@ -147,4 +151,23 @@ void windows_command_line_add(struct text *line, const char *argument) {
         text_add_char(line, *at);
     }
     text_add_char(line, '"');
+}
+
+// A service's SID is the SHA-1 of its name in upper-case UTF-16, so it is known before the service exists.
+const char *windows_service_folder_rules(struct arena *arena, const char *service_name) {
+    struct text name = {.arena = arena};
+    for (const char *at = service_name; *at; at++) {
+        text_add_bytes(&name, (uint8_t[]){(uint8_t)toupper((unsigned char)*at), 0}, 2);
+    }
+    uint8_t digest[SHA_DIGEST_LENGTH] = {0};
+    SHA1((const uint8_t *)text_chars(&name), name.size, digest);
+
+    struct text rules = {.arena = arena};
+    // 0x1301bf is "modify": the service cannot change the rules.
+    text_add(&rules, "O:BAD:P(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)(A;OICI;0x1301bf;;;S-1-5-80");
+    for (size_t at = 0; at < sizeof digest; at += sizeof(uint32_t)) {
+        text_format(&rules, "-%" PRIu32, load_le32(digest + at));
+    }
+    text_add_char(&rules, ')');
+    return text_chars(&rules);
 }

@@ -16,3 +16,6 @@ const char *windows_path_extended(struct arena *arena, const char *normal);
 
 // Appends one argument so that CommandLineToArgvW gives it back unchanged.
 void windows_command_line_add(struct text *line, const char *argument);
+
+// In SDDL: owned by Administrators, and open to them, the system and that service alone. Nothing is inherited.
+const char *windows_service_folder_rules(struct arena *arena, const char *service_name);

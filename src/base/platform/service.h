@@ -1,0 +1,36 @@
+// The Windows service named "etwlens". Elsewhere every call fails, and points to systemd.
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/log.h"
+
+#define SERVICE_NAME "etwlens"
+
+enum service_state { SERVICE_STATE_ABSENT, SERVICE_STATE_STOPPED, SERVICE_STATE_CHANGING, SERVICE_STATE_RUNNING };
+
+struct service_status {
+    enum service_state state;
+    const char *account;
+    const char *last_argument; // of its command line
+};
+
+MUST_USE bool service_get_status(struct arena *arena, struct service_status *status, struct error *err);
+
+// Creates or updates the service, which starts with Windows and restarts when it fails. `arguments` starts with the
+// program and ends with NULL. `account` has no password; NULL keeps the present one, at first a virtual account.
+MUST_USE bool service_install(const char *const *arguments, const char *account, struct error *err);
+
+// These wait for the change, and succeed if there is nothing to change.
+MUST_USE bool service_start(struct error *err);
+MUST_USE bool service_stop(struct error *err);
+MUST_USE bool service_uninstall(struct error *err);
+
+// Creates the folder or takes it over, for the service and administrators alone. Refuses one that another user made.
+MUST_USE bool service_protect_folder(const char *path, struct error *err);
+
+// Runs `body` as the service, and gives its exit code. The body calls program_report_ready and program_wait_for_stop.
+int service_run(int (*body)(void *context), void *context, struct error *err);
+
+// Writes to the Application event log.
+void service_report_event(enum log_level level, const char *text);

@@ -1,0 +1,11 @@
+// Changes one client's configuration file safely: with a backup, in one step, and reversibly.
+#pragma once
+
+#include "cli/register/clients.h"
+
+#define CLIENT_BACKUP_SUFFIX ".etwlens-backup"
+
+// Sets the entry, or with NULL removes it. If nothing else changed the file in between, removing restores its bytes,
+// and deletes a file that setting created. A file that `holds_secret` becomes its owner's alone.
+MUST_USE bool client_file_update(struct arena *arena, const struct client *client, const char *path, const char *entry,
+                                 bool holds_secret, bool *changed, struct error *err);
