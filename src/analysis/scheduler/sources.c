@@ -61,6 +61,9 @@ static void scan_image_loads(const struct source_query *query, struct source_sin
     }
 }
 
-const struct source wait_source = {"wait", "us", HAS_CSWITCH, true, scan_waits};
-const struct source ready_thread_source = {"ready_thread", "events", HAS_READY_THREAD, false, scan_readies};
-const struct source image_load_source = {"image_load", "loads", HAS_IMAGE_LOAD, false, scan_image_loads};
+const struct source wait_source = {
+    .name = "wait", .unit = "us", .capability = HAS_CSWITCH, .is_clipped = true, .scan = scan_waits};
+const struct source ready_thread_source = {
+    .name = "ready_thread", .unit = "events", .capability = HAS_READY_THREAD, .scan = scan_readies};
+const struct source image_load_source = {
+    .name = "image_load", .unit = "loads", .capability = HAS_IMAGE_LOAD, .scan = scan_image_loads};
