@@ -73,6 +73,23 @@ Test(io_network, a_receive_belongs_to_the_process_in_its_payload) {
     etl_builder_destroy(etl);
 }
 
+Test(io_network, the_stack_of_an_interrupted_thread_is_pointed_out) {
+    struct etl_builder *etl = io_scenario();
+    etl_add_net_op(etl,
+                   (struct etl_net_op){
+                       .us = 100, .tid = APP_THREAD, .operation = ETL_NET_SEND, .bytes = 10, .stack = "send<main"});
+    etl_add_net_op(etl, (struct etl_net_op){.us = 200,
+                                            .tid = OTHER_THREAD,
+                                            .owner_pid = APP,
+                                            .operation = ETL_NET_RECEIVE,
+                                            .bytes = 90,
+                                            .stack = "paint<main"});
+
+    cr_expect(has_warning(ask(etl, "net_top_stacks", "{'pid': 40}"), "bystander_stacks"));
+    cr_expect_not(has_warning(ask(etl, "net_top_stacks", "{'pid': 40, 'endUs': 150}"), "bystander_stacks"));
+    etl_builder_destroy(etl);
+}
+
 Test(io_registry, keys_are_named_at_their_time_without_stacks) {
     struct etl_builder *etl = io_scenario();
     struct etl_registry_op query = {

@@ -123,7 +123,8 @@ Test(io_totals, equal_trace_event_on_every_real_trace) {
     }
 }
 
-Test(io_totals, another_network_provider_is_pointed_out) {
+Test(io_totals, another_provider_of_the_same_work_is_pointed_out) {
+    cr_expect(has_warning(ask(real_trace("net452-x64"), "file_io_top_files", "{}"), "other_file_provider"));
     cr_expect(has_warning(ask(real_trace("kernel-network"), "net_connections", "{}"), "other_network_provider"));
 }
 

@@ -117,6 +117,19 @@ struct tally rank_net_processes(const struct source_query *query) {
     return rank(query, TALLY_BY_BYTES, add_to_net_process, process_name);
 }
 
+static void add_bystander_bytes(void *context, const struct source_item *items, size_t count) {
+    uint64_t *bytes = context;
+    for (size_t i = 0; i < count; i++) {
+        *bytes += !items[i].thread && items[i].stack != STACK_NONE ? items[i].weight : 0;
+    }
+}
+
+uint64_t sum_bystander_bytes(const struct source_query *query) {
+    uint64_t bytes = 0;
+    source_scan(query, add_bystander_bytes, &bytes);
+    return bytes;
+}
+
 static void add_message(struct ranking *ranking, const struct source_item *item) {
     const struct scope *scope = &ranking->query->scope;
     const struct alpc_message *messages = ranking->query->trace->alpc_messages.items;

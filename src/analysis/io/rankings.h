@@ -35,3 +35,6 @@ struct heap_free_totals {
 
 // `stacks` is NULL, or chooses blocks by the stack that allocated them.
 struct heap_free_totals sum_heap_frees(const struct trace *trace, const struct scope *scope, const bool *stacks);
+
+// Of the net source: the bytes whose stack is not that of a thread of their own process.
+uint64_t sum_bystander_bytes(const struct source_query *query);

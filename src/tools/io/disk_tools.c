@@ -11,6 +11,7 @@ enum { MAX_BUCKETS = 512, SLOWEST_ROWS = 5 };
 
 static bool write_disk_extras(struct call *call, const struct source_query *query, const struct source_totals *totals) {
     check_supporting_records(call, "issued disk requests and flushes", ISSUE_HOOKS);
+    check_other_provider(call, HAS_DISK_IO);
     return write_top_processes(call, query, totals);
 }
 
@@ -208,6 +209,7 @@ static void check_disk_activity(const struct disk_answer *answer, const struct t
         unnamed_bytes += answer->query.trace->file_paths.items[row->id].is_named ? 0 : row->bytes;
     }
     call_check_family(answer->call, HAS_DISK_IO, answer->loads.count);
+    check_other_provider(answer->call, HAS_DISK_IO);
     check_file_names(answer->call, unnamed_bytes, bytes);
     check_supporting_records(answer->call, "issued disk requests and flushes", ISSUE_HOOKS);
 }

@@ -26,6 +26,7 @@ static bool write_file_extras(struct call *call, const struct source_query *quer
     uint64_t paging_bytes = totals->weight - source_sum(&without_paging).weight;
     json_uint(call->out, "pagingBytes", paging_bytes);
     check_paging(call, paging_bytes, totals->weight);
+    check_other_provider(call, HAS_FILE_IO);
     return write_top_processes(call, query, totals);
 }
 
@@ -105,6 +106,7 @@ static void check_file_activity(struct call *call, const struct file_activity *a
         counts.count = trace->file_ops.count + trace->filter_calls.count; // none of them a read or a write
         call_check_events(call, "file operations", counts, activity->files.count, "");
     }
+    check_other_provider(call, HAS_FILE_IO);
     if (activity->unfinished_count) {
         call_warn(call, "operations_without_end",
                   "%" PRIu64 " operations have no recorded end, so their time and status are left out. %s",

@@ -95,3 +95,37 @@ void check_supporting_records(struct call *call, const char *noun, const uint16_
                   unknown_version, noun);
     }
 }
+
+// These repeat the kernel logger's events where both are recorded, so they are never added to them.
+static const struct other_provider {
+    enum capability family;
+    const char *name;
+    struct guid guid;
+    const char *code;
+} other_providers[] = {
+    {HAS_FILE_IO, "File", GUID_OF(0xedd08927, 0x9cc4, 0x4e65, 0xb970, 0xc2560fb5c289), "other_file_provider"},
+    {HAS_DISK_IO, "Disk", GUID_OF(0xc7bde69a, 0xe1e0, 0x4177, 0xb6ef, 0x283ad1525271), "other_disk_provider"},
+    {HAS_NET_IO, "Network", GUID_OF(0x7dd42a49, 0x5329, 0x4832, 0x8dfd, 0x43d979153a88), "other_network_provider"},
+    {HAS_REGISTRY, "Registry", GUID_OF(0x70eb4f03, 0xc1de, 0x4f73, 0xa051, 0x33d13d5413bd), "other_registry_provider"},
+};
+
+static uint64_t count_events_from(const struct trace *trace, const struct guid *provider) {
+    uint64_t count = 0;
+    for (size_t i = 0; i < trace->kinds.count; i++) {
+        count += is_from(&trace->kinds.items[i].identity, provider) ? trace->kinds.items[i].count : 0;
+    }
+    return count;
+}
+
+void check_other_provider(struct call *call, enum capability family) {
+    for (size_t i = 0; i < COUNT_OF(other_providers) && !trace_has(call->trace, family); i++) {
+        const struct other_provider *other = &other_providers[i];
+        uint64_t count = other->family == family ? count_events_from(call->trace, &other->guid) : 0;
+        if (count) {
+            call_warn(call, other->code,
+                      "The trace has %" PRIu64 " events of Microsoft-Windows-Kernel-%s, which this tool does not "
+                      "count. Read them with query_events.",
+                      count, other->name);
+        }
+    }
+}

@@ -37,3 +37,6 @@ void check_supporting_records(struct call *call, const char *noun, const uint16_
 
 // The same for heap frees.
 void check_heap_frees(struct call *call);
+
+// Where the trace lacks a family, points to the manifest provider that reports the same work, if that was recorded.
+void check_other_provider(struct call *call, enum capability family);

@@ -1,18 +1,7 @@
 // TCP and UDP.
-#include "tools/io/io_tools.h"
-#include "trace/providers.h"
+#include <inttypes.h>
 
-// That provider repeats the kernel's own events where both are recorded, so it is never added to them.
-static void check_other_provider(struct call *call) {
-    static const struct guid kernel_network = GUID_OF(0x7dd42a49, 0x5329, 0x4832, 0x8dfd, 0x43d979153a88);
-    for (size_t i = 0; !call->trace->net_flows.count && i < call->trace->kinds.count; i++) {
-        if (is_from(&call->trace->kinds.items[i].identity, &kernel_network)) {
-            call_warn(call, "other_network_provider",
-                      "The trace has events of Microsoft-Windows-Kernel-Network, which the network tools do not count. "
-                      "Read them with query_events.");
-        }
-    }
-}
+#include "tools/io/io_tools.h"
 
 static void write_endpoints(struct call *call, const struct net_flow *flow) {
     json_bool(call->out, "isIPv6", flow->is_ipv6);
@@ -26,6 +15,16 @@ static void write_traffic(struct call *call, const struct tally_row *row) {
     json_uint(call->out, "sentBytes", row->sent_bytes);
     json_uint(call->out, "receivedBytes", row->bytes - row->sent_bytes);
     json_uint(call->out, "count", row->count);
+}
+
+static void check_bystanders(struct call *call, const struct source_query *query) {
+    uint64_t bytes = sum_bystander_bytes(query);
+    if (bytes) {
+        call_warn(call, "bystander_stacks",
+                  "%" PRIu64 " bytes were logged outside the threads of the process that owns them, as receives "
+                  "usually are. Read only the network drivers' frames of those stacks: the callers are unrelated.",
+                  bytes);
+    }
 }
 
 static bool write_net_extras(struct call *call, const struct source_query *query, const struct source_totals *totals) {
@@ -54,7 +53,8 @@ static bool write_net_extras(struct call *call, const struct source_query *query
         write_traffic(call, &flows.rows.items[i]);
         json_end_object(call->out);
     }
-    check_other_provider(call);
+    check_bystanders(call, query);
+    check_other_provider(call, HAS_NET_IO);
     return true;
 }
 
@@ -111,7 +111,7 @@ static void check_connections(struct call *call, size_t found, size_t left_out) 
     }
     check_supporting_records(call, "TCP traffic and disconnects",
                              HOOKS(0x060A, 0x060B, 0x060D, 0x060E, 0x0610, 0x061A, 0x061B, 0x061D, 0x061E, 0x0620));
-    check_other_provider(call);
+    check_other_provider(call, HAS_NET_IO);
 }
 
 static bool answer_connections(struct call *call) {

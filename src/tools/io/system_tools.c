@@ -22,6 +22,7 @@ static bool write_registry_extras(struct call *call, const struct source_query *
     write_registry_rows(call, "topKeys", "key", &keys);
     write_registry_rows(call, "operations", "operation", &operations);
     check_supporting_records(call, "registry key names", HOOKS(0x0916, 0x0917, 0x0918, 0x0919));
+    check_other_provider(call, HAS_REGISTRY);
     return true;
 }
 

@@ -50,7 +50,8 @@ enum tool_outlook tool_outlook(const struct trace *trace, const struct tool *too
     if (!trace_has(trace, family)) {
         return OUTLOOK_NO_DATA;
     }
-    return tool->source && !has_stacks(trace, family) ? OUTLOOK_NO_STACKS : OUTLOOK_READY;
+    bool uses_stacks = tool->source || strcmp(tool->name, "find_leaks") == 0;
+    return uses_stacks && !has_stacks(trace, family) ? OUTLOOK_NO_STACKS : OUTLOOK_READY;
 }
 
 void write_tools_with(struct call *call, const char *key, enum tool_outlook outlook) {
