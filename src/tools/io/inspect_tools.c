@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/symbol_advice.h"
+#include "base/string_pool.h"
 #include "base/timestamp.h"
 #include "base/utf8.h"
 #include "tools/call_events.h"

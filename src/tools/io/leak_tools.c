@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/io/leaks.h"
+#include "base/string_pool.h"
 #include "tools/io/io_tools.h"
 
 struct leak_answer {
