@@ -6,7 +6,7 @@
 #define TEXT "text/plain"
 #define UPLOAD_QUERY "name sha256 private"
 
-// A new row also needs one in tests/e2e/access.test.mjs, and a line in docs/api.md.
+// A new row also needs one in tests/e2e/access.test.js, and a line in docs/api.md.
 static const struct route routes[] = {
     {"GET", "/", ROLE_NONE, answer_home, "The start page", .reply_type = TEXT},
     {"GET", "/healthz", ROLE_NONE, answer_health, "Whether the server is up"},
@@ -57,6 +57,7 @@ static const struct route routes[] = {
 
     {"GET", "/exports/{export}/{name}", ROLE_READER, answer_export, "A file that export_trace wrote",
      .reply_type = BYTES},
+    {"GET", "/handoffs/{handoff}", ROLE_READER, answer_handoff, "A handoff, as JSON or as Markdown", .query = "format"},
 };
 
 size_t route_count(void) {

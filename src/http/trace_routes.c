@@ -1,10 +1,12 @@
 // Reading and deleting what the store holds.
 #include "base/text_encoding.h"
+#include "base/word_list.h"
 #include "http/job.h"
 #include "http/routes.h"
 #include "store/audit.h"
 #include "store/export.h"
 #include "store/traces.h"
+#include "tools/handoff.h"
 
 enum { DEFAULT_LIST_SIZE = 1000, MAX_LIST_SIZE = 10000 };
 
@@ -101,4 +103,25 @@ bool answer_export(struct request *request) {
     }
     audit_record(store, &request->caller, "download", "export", info.id, NULL);
     return reply_file(request, file, info.content_type, info.name);
+}
+
+// Markdown is asked for by ?format=markdown, by the Accept header, or by ending the id with ".md".
+bool answer_handoff(struct request *request) {
+    struct store *store = request->services->store;
+    const char *name = request->parameters[0];
+    const char *id = arena_format(&request->arena, "%.*s", (int)strcspn(name, "."), name);
+    const char *format = request_query(request, "format");
+    format = format || !name[strlen(id)] ? format : name + strlen(id) + 1;
+    if (format && !word_list_find("json markdown md", " ", format)) {
+        return FAIL(&request->err, ERROR_CODE_INVALID_ARGUMENT, "Give json or markdown.", "format cannot be '%.40s'.",
+                    format);
+    }
+    bool as_markdown = format ? !fold_equal(format, "json") : request_accepts(request, "text/markdown");
+    const char *document = handoff_render(store, &request->caller, id, as_markdown, &request->arena, &request->err);
+    if (!document) {
+        return false;
+    }
+    audit_record(store, &request->caller, "download", "handoff", id, NULL);
+    return as_markdown ? reply_text(request, 200, "text/markdown; charset=utf-8", document)
+                       : reply_json(request, 200, document);
 }

@@ -36,6 +36,13 @@ static bool copy_request(struct upload *upload, const struct upload_request *req
     return request->size || check_trace_signature(upload->request.name, (struct bytes){0}, err);
 }
 
+bool upload_amend(struct upload *upload, const char *sha256, bool is_private, struct error *err) {
+    struct upload_request amended = upload->request;
+    amended.is_private |= is_private;
+    amended.sha256 = amended.sha256[0] ? amended.sha256 : sha256;
+    return copy_request(upload, &amended, err);
+}
+
 struct upload *upload_create(struct store *store, const struct caller *caller, const struct upload_request *request,
                              struct error *err) {
     if (!caller_require(caller, ROLE_WRITER, "Uploading", err)) {

@@ -33,6 +33,9 @@ MUST_USE struct upload *upload_begin(struct store *store, const struct caller *c
 // Also fails once a limit is passed, and with ERROR_CODE_BAD_TRACE if the first bytes are neither ETL nor an archive.
 MUST_USE bool upload_write(struct upload *upload, const void *bytes, size_t size, struct error *err);
 
+// For a form whose fields follow its file. `sha256` may be NULL. Nothing that the request asked for is taken back.
+MUST_USE bool upload_amend(struct upload *upload, const char *sha256, bool is_private, struct error *err);
+
 // Waits for the disk, so call it on a worker. After success the trace survives a crash. The upload must still be
 // closed.
 MUST_USE bool upload_finish(struct upload *upload, struct upload_result *result, struct error *err);
