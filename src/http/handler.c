@@ -31,8 +31,10 @@ static struct request *create_request(struct http_server *server, struct MHD_Con
     request->socket = (socket_handle)MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     request->peer =
         socket_address_host(MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr);
-    uint64_t id = ++serial;
-    (void)system_random(&id, sizeof id);
+    uint64_t id;
+    if (!system_random(&id, sizeof id)) {
+        id = ++serial;
+    }
     (void)snprintf(request->id, sizeof request->id, "%016" PRIx64, id);
     server->requests++;
     return request;
