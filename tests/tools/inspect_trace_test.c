@@ -40,6 +40,14 @@ Test(inspect_trace, tells_what_was_recorded_lost_and_usable) {
     etl_builder_destroy(etl);
 }
 
+Test(inspect_trace, leaks_without_stacks_are_degraded) {
+    struct etl_builder *etl = io_scenario();
+    etl_add_heap_op(etl, (struct etl_heap_op){.us = 10, .tid = APP_THREAD, .address = 0x100, .bytes = 5});
+    const cJSON *warnings = json_at(ask(etl, "inspect_trace", "{}"), "warnings");
+    cr_expect(lists(json_at(find_row(warnings, "{'code': 'stacks_not_recorded'}"), "degradedTools"), "find_leaks"));
+    etl_builder_destroy(etl);
+}
+
 // What it says of each tool must be what the tool says of itself.
 static void check_outlooks(const char *name, const cJSON *answer) {
     const cJSON *without_data =

@@ -70,6 +70,7 @@ Test(io_network, a_receive_belongs_to_the_process_in_its_payload) {
                   "'remoteAddress': '2001:db8::2', 'remotePort': 53, 'sentBytes': 10, 'receivedBytes': 90}]}");
     expect_answer(etl, "net_top_stacks", "{'pid': 80}", "{'totalBytes': 0}");
     expect_answer(etl, "net_top_stacks", "{'tid': 44}", "{'totalBytes': 10}");
+    cr_expect(strstr(string_at(ask(etl, "net_connections", "{}"), "warnings.0"), "is UDP"));
     etl_builder_destroy(etl);
 }
 

@@ -83,7 +83,7 @@ static void check_drivers(const char *name, const char *kind, const cJSON *drive
 }
 
 static void check_interrupts(const char *name, const cJSON *dpc, const cJSON *isr) {
-    const cJSON *answer = ask(real_trace(name), "interrupt_top_stacks", "{'top': 1}");
+    const cJSON *answer = ask(real_trace(name), "interrupt_top_stacks", "{'top': 100}");
     EXPECT_SAME(name, int_at(answer, "dpcCount"), int_or_zero(dpc, "count"));
     EXPECT_SAME(name, int_at(answer, "isrCount"), int_or_zero(isr, "count"));
     expect_time(name, int_at(answer, "dpcUs"), dpc);
@@ -113,6 +113,32 @@ static void check_network(const char *name, const cJSON *expected) {
     }
 }
 
+// The heaviest function's edges must carry the weight that the ranking gives it.
+static void check_edges(const char *name, const char *source, const char *weight) {
+    const cJSON *ranking = ask(real_trace(name), arena_format(test_arena(), "%s_top_stacks", source), "{'top': 1}");
+    const cJSON *row = json_at(ranking, "rows.0");
+    if (row) {
+        const cJSON *edges = ask(real_trace(name), arena_format(test_arena(), "%s_caller_callee", source),
+                                 "{'function': '%s', 'top': 1000}", string_at(row, "function"));
+        EXPECT_SAME(name, sum_of(json_at(edges, "callers"), "inclusiveMetric"), int_at(row, weight));
+        EXPECT_SAME(name, sum_of(json_at(edges, "callees"), "inclusiveMetric"), int_at(row, weight));
+    }
+}
+
+// These are here because loading the traces is what takes the time.
+static void check_what_would_mislead(void) {
+    const char *powerpoint = real_trace("win7-powerpoint");
+    cr_expect(has_warning(ask(powerpoint, "interrupt_top_stacks", "{}"), "sampling_interrupts"));
+    cr_expect(has_warning(ask(powerpoint, "disk_io_analysis", "{}"), "tracing_io"));
+    const char *dotnet = real_trace("net452-x64");
+    cr_expect_not(has_warning(ask(dotnet, "disk_io_analysis", "{}"), "tracing_io"));
+    cr_expect(has_warning(ask(dotnet, "file_io_top_files", "{}"), "other_file_provider"));
+    const cJSON *connections = ask(dotnet, "net_connections", "{}");
+    cr_expect(has_warning(connections, "existing_connections"));
+    cr_expect_not(has_warning(connections, "no_events_in_scope"));
+    cr_expect(has_warning(ask(real_trace("kernel-network"), "net_connections", "{}"), "other_network_provider"));
+}
+
 Test(io_totals, equal_trace_event_on_every_real_trace) {
     for (const char *const *name = real_traces; *name; name++) {
         const cJSON *expected = expected_answers(*name);
@@ -120,12 +146,11 @@ Test(io_totals, equal_trace_event_on_every_real_trace) {
         check_hard_faults(*name, json_at(expected, "hardFaults"));
         check_interrupts(*name, json_at(expected, "dpc"), json_at(expected, "isr"));
         check_network(*name, json_at(expected, "network"));
+        check_edges(*name, "disk_io", "inclusiveBytes");
+        check_edges(*name, "hard_fault", "inclusivePageInBytes");
+        check_edges(*name, "interrupt", "inclusiveUs");
     }
-}
-
-Test(io_totals, another_provider_of_the_same_work_is_pointed_out) {
-    cr_expect(has_warning(ask(real_trace("net452-x64"), "file_io_top_files", "{}"), "other_file_provider"));
-    cr_expect(has_warning(ask(real_trace("kernel-network"), "net_connections", "{}"), "other_network_provider"));
+    check_what_would_mislead();
 }
 
 Test(io_totals, equal_what_the_generator_prints) {

@@ -29,13 +29,14 @@ static bool assign_sites(struct reporting *job, const struct holdings *holdings,
     struct map numbers = {0};
     for (size_t i = 0; i < holdings->count; i++) {
         const struct holding *holding = &holdings->items[i];
-        uint32_t *number = map_insert(job->arena, &numbers, holding->process, chains[holding->stack]);
+        uint32_t chain = chains[holding->stack];
+        uint32_t at = map_get(&numbers, holding->process, chain, (uint32_t)job->report.sites.count);
         struct leak_site site = {.process = holding->process, .stack = holding->stack, .longest_life_ns = -1};
-        if (!number || (!*number && !ARRAY_PUSH(job->arena, &job->report.sites, site))) {
+        if (at >= job->report.sites.count && !(map_put(job->arena, &numbers, holding->process, chain, at) &&
+                                               ARRAY_PUSH(job->arena, &job->report.sites, site))) {
             return false;
         }
-        *number = *number ? *number : (uint32_t)job->report.sites.count;
-        job->sites[i] = *number - 1;
+        job->sites[i] = at;
     }
     map_release(job->arena, &numbers);
     return true;
@@ -119,7 +120,7 @@ struct leak_report leak_report_of(struct arena *arena, const struct trace *trace
     struct reporting job = {.arena = arena, .scope = scope};
     job.processes = ARENA_NEW(arena, struct leak_process, trace->processes.count);
     job.sites = ARENA_NEW(arena, uint32_t, holdings->count);
-    if (!job.processes || !job.sites || !assign_sites(&job, holdings, chains)) {
+    if (!job.processes || !job.sites || !assign_sites(&job, holdings, chains) || !job.report.sites.items) {
         return (struct leak_report){0};
     }
     for (size_t i = 0; i < trace->processes.count; i++) {

@@ -3,6 +3,7 @@
 
 #include "analysis/io/disk_activity.h"
 #include "base/select.h"
+#include "base/utf8.h"
 #include "tools/io/io_tools.h"
 
 enum { MAX_BUCKETS = 512, SLOWEST_ROWS = 5 };
@@ -203,13 +204,21 @@ static void write_timeline(const struct disk_answer *answer) {
 static void check_disk_activity(const struct disk_answer *answer, const struct tally *files) {
     uint64_t bytes = 0;
     uint64_t unnamed_bytes = 0;
+    uint64_t tracing_bytes = 0;
     for (size_t i = 0; i < files->rows.count; i++) {
         const struct tally_row *row = &files->rows.items[i];
         bytes += row->bytes;
+        tracing_bytes += fold_ends_with(row->name, ".etl") ? row->bytes : 0;
         unnamed_bytes += answer->query.trace->file_paths.items[row->id].is_named ? 0 : row->bytes;
     }
     call_check_family(answer->call, HAS_DISK_IO, answer->loads.count);
     check_other_provider(answer->call, HAS_DISK_IO);
+    if (tracing_bytes > bytes / 10) {
+        call_warn(answer->call, "tracing_io",
+                  "%.3g%% of these bytes are in .etl files, so tracing itself loaded the disk. Record to memory or "
+                  "to another disk to see the load without it.",
+                  pct_of(tracing_bytes, bytes));
+    }
     check_file_names(answer->call, unnamed_bytes, bytes);
     check_supporting_records(answer->call, "issued disk requests and flushes", ISSUE_HOOKS);
 }
@@ -262,7 +271,8 @@ const struct tool disk_tools[] = {
     {
         TOP_STACKS_TOOL("disk_io_top_stacks", &disk_io_stacks, 30),
         .title = "Code that reaches the disk",
-        .description = "Ranks functions by the bytes of the disk requests that they issued. Cache hits do not count.",
+        .description = "Ranks functions by the bytes of the disk requests that they issued; cache hits do not count. "
+                       "The leaf is always a storage driver, so use sortBy inclusive.",
         .details = "Adds `readBytes`, `writeBytes` and `topProcesses[]{pid, processName, bytes, count}`.",
         .example = "{\"path\": \"app.etl\", \"sortBy\": \"inclusive\"}",
         .checked = CHECKED_ON_REAL,

@@ -84,7 +84,7 @@ static void write_operations(struct call *call, const struct file_activity *acti
 }
 
 static void write_filter_drivers(struct call *call, const struct tally *filters) {
-    struct page page = page_side(call, "filterDrivers", filters->rows.count, 2 * SIDE_ROWS);
+    struct page page = page_beside(call, "filterDrivers", filters->rows.count, 2 * SIDE_ROWS);
     for (size_t i; page_next(&page, &i);) {
         const struct tally_row *row = &filters->rows.items[i];
         json_begin_object(call->out, NULL);

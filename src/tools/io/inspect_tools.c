@@ -52,7 +52,7 @@ static struct recorded_rows sum_kinds(struct call *call, const struct event_cata
         }
         uint32_t key = is_by_event ? kind->name_number : string_pool_add_text(&providers, kind->provider);
         uint32_t at = map_get(&places, key, 0, (uint32_t)rows.count);
-        if (at == rows.count && !(ARRAY_PUSH(call->arena, &rows, (struct recorded){kind->provider, kind->name}) &&
+        if (at >= rows.count && !(ARRAY_PUSH(call->arena, &rows, (struct recorded){kind->provider, kind->name}) &&
                                   map_put(call->arena, &places, key, 0, at))) {
             break;
         }
@@ -86,20 +86,21 @@ static void write_recorded(struct call *call, const struct recorded *row, bool i
     json_end_object(call->out);
 }
 
+static void write_recorded_rows(struct call *call, struct page page, const struct recorded_rows *rows,
+                                bool is_by_event) {
+    for (size_t i; page_next(&page, &i) && i < rows->count;) {
+        write_recorded(call, &rows->items[i], is_by_event);
+    }
+}
+
 static void write_provider_events(struct call *call, const struct event_catalog *catalog) {
     struct recorded_rows providers = sum_kinds(call, catalog, false);
     struct recorded_rows events = sum_kinds(call, catalog, true);
     json_begin_object(call->out, "providerEvents");
     json_uint(call->out, "totalEventCount", call->trace->facts.record_count);
     json_uint(call->out, "providerCount", providers.count);
-    struct page page = page_rows_sharing(call, "topProviders", providers.count, 3);
-    for (size_t i; page_next(&page, &i);) {
-        write_recorded(call, &providers.items[i], false);
-    }
-    page = page_rows(call, "topEvents", events.count);
-    for (size_t i; page_next(&page, &i);) {
-        write_recorded(call, &events.items[i], true);
-    }
+    write_recorded_rows(call, page_rows_sharing(call, "topProviders", providers.count, 3), &providers, false);
+    write_recorded_rows(call, page_rows(call, "topEvents", events.count), &events, true);
     json_end_object(call->out);
     if (!events.count && arg_text(call, "providerName")) {
         call_warn(call, "no_events_in_scope", "No provider's name holds providerName. Take one from topProviders.");
@@ -115,10 +116,7 @@ static void write_undecoded(struct call *call, const struct event_catalog *catal
             events.items[count++] = events.items[i];
         }
     }
-    struct page page = page_side(call, "undecodedEvents", count, SIDE_ROWS);
-    for (size_t i; page_next(&page, &i);) {
-        write_recorded(call, &events.items[i], true);
-    }
+    write_recorded_rows(call, page_beside(call, "undecodedEvents", count, SIDE_ROWS), &events, true);
 }
 
 static void write_system(struct call *call) {

@@ -42,6 +42,13 @@ bool prepare_key_filter(struct call *call, struct source_query *query) {
                           query->trace->registry_keys.count);
 }
 
+struct page page_beside(struct call *call, const char *key, size_t count, size_t limit) {
+    enum { USUAL_SIZE = 3 * 1024, ROW_SIZE = 1024 };
+    bool wants_more = arg_was_given(call, "top") && call_top(call) > limit;
+    return wants_more ? page_within(call, key, count, call_top(call), call_top(call) * ROW_SIZE)
+                      : page_within(call, key, count, limit, USUAL_SIZE);
+}
+
 void write_file(struct call *call, const struct trace *trace, uint32_t file) {
     json_string(call->out, "file", trace_text(trace, trace->file_paths.items[file].path));
 }
@@ -53,7 +60,7 @@ void write_total_us(struct call *call, const char *key, uint64_t ns) {
 bool write_top_processes(struct call *call, const struct source_query *query,
                          UNUSED const struct source_totals *totals) {
     struct tally processes = rank_processes(query);
-    struct page page = page_side(call, "topProcesses", processes.rows.count, SIDE_ROWS);
+    struct page page = page_beside(call, "topProcesses", processes.rows.count, SIDE_ROWS);
     for (size_t i; page_next(&page, &i);) {
         json_begin_object(call->out, NULL);
         write_process(call, processes.rows.items[i].id);

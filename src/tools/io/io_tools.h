@@ -19,6 +19,10 @@ enum { SIDE_ROWS = 10 }; // in a list beside the main one
 bool prepare_file_filter(struct call *call, struct source_query *query);
 bool prepare_key_filter(struct call *call, struct source_query *query);
 
+// A list beside the main one. It has `limit` rows, or more where the caller asks for a larger `top`.
+// `offset` moves it too, so that every row can be reached.
+struct page page_beside(struct call *call, const char *key, size_t count, size_t limit);
+
 // The `file` field.
 void write_file(struct call *call, const struct trace *trace, uint32_t file);
 

@@ -46,6 +46,9 @@ static void check_leaks(const struct leak_answer *answer) {
     if (answer->is_heap) {
         check_heap_frees(call);
     }
+    if (!arg_has(call, "source") && !trace->heap_blocks.count && !trace->virtual_ops.count) {
+        call_check_family(call, HAS_VIRTUAL_ALLOC, 0); // either source would have done
+    }
     uint64_t outstanding = answer->report.total.outstanding_bytes;
     uint64_t without_stack = 0;
     uint64_t at_exit = 0;
@@ -103,7 +106,7 @@ static void write_growth(const struct leak_answer *answer) {
 
 static void write_processes(const struct leak_answer *answer) {
     struct call *call = answer->call;
-    struct page page = page_side(call, "byProcess", answer->report.processes.count, SIDE_ROWS);
+    struct page page = page_beside(call, "byProcess", answer->report.processes.count, SIDE_ROWS);
     for (size_t i; page_next(&page, &i);) {
         const struct leak_process *row = &answer->report.processes.items[i];
         json_begin_object(call->out, NULL);

@@ -120,7 +120,8 @@ const struct tool memory_tools[] = {
     {
         TOP_STACKS_TOOL("hard_fault_top_stacks", &hard_fault_stacks, 30),
         .title = "Code that takes hard faults",
-        .description = "Ranks functions by the bytes that their hard faults read from disk.",
+        .description = "Ranks functions by the bytes that their hard faults read from disk. The leaf is always the "
+                       "kernel, so use sortBy inclusive.",
         .details = "Adds `topProcesses[]{pid, processName, bytes, count}`.",
         .example = "{\"path\": \"app.etl\"}",
         .checked = CHECKED_ON_REAL,

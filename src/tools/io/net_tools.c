@@ -35,7 +35,7 @@ static bool write_net_extras(struct call *call, const struct source_query *query
     }
     json_uint(call->out, "sentBytes", sent_bytes);
     json_uint(call->out, "receivedBytes", totals->weight - sent_bytes);
-    struct page page = page_side(call, "topProcesses", processes.rows.count, SIDE_ROWS);
+    struct page page = page_beside(call, "topProcesses", processes.rows.count, SIDE_ROWS);
     for (size_t i; page_next(&page, &i);) {
         json_begin_object(call->out, NULL);
         write_process(call, processes.rows.items[i].id);
@@ -43,7 +43,7 @@ static bool write_net_extras(struct call *call, const struct source_query *query
         json_end_object(call->out);
     }
     struct tally flows = rank_net_flows(query);
-    page = page_side(call, "topFlows", flows.rows.count, SIDE_ROWS);
+    page = page_beside(call, "topFlows", flows.rows.count, SIDE_ROWS);
     for (size_t i; page_next(&page, &i);) {
         const struct net_flow *flow = &query->trace->net_flows.items[flows.rows.items[i].id];
         json_begin_object(call->out, NULL);
@@ -96,16 +96,24 @@ static void write_connection(struct call *call, const struct net_flow *flow) {
 }
 
 static void check_connections(struct call *call, size_t found, size_t left_out) {
-    struct family_counts counts = trace_family_counts(call->trace, HAS_NET_CONNECTIONS);
-    if (counts.count || !call->trace->net_flows.count) {
+    const struct trace *trace = call->trace;
+    struct family_counts counts = trace_family_counts(trace, HAS_NET_CONNECTIONS);
+    counts.count = 0; // those older than the trace have no event of this family
+    for (size_t i = 0; i < trace->net_flows.count; i++) {
+        counts.count += !trace->net_flows.items[i].is_udp;
+    }
+    if (!trace->net_flows.count) {
         call_check_family(call, HAS_NET_CONNECTIONS, found);
+    } else if (counts.count) {
+        call_check_events(call, "TCP connections", counts, found + left_out, "");
     } else {
-        counts.count = call->trace->net_flows.count; // the network was recorded, but nothing was opened
-        call_check_events(call, "TCP connections", counts, found, "");
+        call_check_health(call);
+        call_warn(call, "no_events_in_scope", "All recorded network traffic is UDP. See net_top_stacks.");
     }
     if (left_out) {
         call_warn(call, "existing_connections",
-                  "%zu more connections have no recorded opening, usually because they are older than the trace. Pass "
+                  "%zu connections are left out because they have no recorded opening, usually being older than the "
+                  "trace. Pass "
                   "includeExisting: true to list them.",
                   left_out);
     }

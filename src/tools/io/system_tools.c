@@ -2,7 +2,7 @@
 #include "tools/io/io_tools.h"
 
 static void write_registry_rows(struct call *call, const char *key, const char *field, const struct tally *tally) {
-    struct page page = page_side(call, key, tally->rows.count, 2 * SIDE_ROWS);
+    struct page page = page_beside(call, key, tally->rows.count, 2 * SIDE_ROWS);
     for (size_t i; page_next(&page, &i);) {
         const struct tally_row *row = &tally->rows.items[i];
         json_begin_object(call->out, NULL);
@@ -38,10 +38,24 @@ const struct stack_source registry_stacks = {
     .write_extras = write_registry_extras,
 };
 
+// The timer that takes CPU samples can dwarf every real driver.
+static void check_sampling_interrupts(struct call *call, const struct tally *drivers, uint64_t total_us) {
+    for (size_t i = 0; i < drivers->rows.count && trace_has(call->trace, HAS_CPU_SAMPLES); i++) {
+        const struct tally_row *row = &drivers->rows.items[i];
+        if (row->second_id == PART_ISR && strcmp(row->name, "hal") == 0 && row->ns / 1000 > total_us / 10) {
+            call_warn(call, "sampling_interrupts",
+                      "%.3g%% of this time is in hal's interrupts, which include the timer that takes this trace's "
+                      "CPU samples. That is a cost of tracing; record without samples to see the rest.",
+                      pct_of(row->ns / 1000, total_us));
+        }
+    }
+}
+
 static bool write_interrupt_extras(struct call *call, const struct source_query *query,
-                                   UNUSED const struct source_totals *totals) {
+                                   const struct source_totals *totals) {
     struct tally drivers = rank_interrupt_drivers(query);
-    struct page page = page_side(call, "topDrivers", drivers.rows.count, 3 * SIDE_ROWS);
+    check_sampling_interrupts(call, &drivers, totals->weight);
+    struct page page = page_beside(call, "topDrivers", drivers.rows.count, 3 * SIDE_ROWS);
     for (size_t i; page_next(&page, &i);) {
         const struct tally_row *row = &drivers.rows.items[i];
         json_begin_object(call->out, NULL);
@@ -82,7 +96,7 @@ static void write_alpc_end(struct call *call, const char *key, uint32_t process)
 static bool write_alpc_extras(struct call *call, const struct source_query *query,
                               UNUSED const struct source_totals *totals) {
     struct tally routes = rank_alpc_routes(query);
-    struct page page = page_side(call, "topRoutes", routes.rows.count, SIDE_ROWS);
+    struct page page = page_beside(call, "topRoutes", routes.rows.count, SIDE_ROWS);
     for (size_t i; page_next(&page, &i);) {
         const struct tally_row *row = &routes.rows.items[i];
         json_begin_object(call->out, NULL);

@@ -73,7 +73,8 @@ static void reallocate(struct heap_decoding *state, const struct event *event, u
 }
 
 static void destroy_heap(struct heap_decoding *state, const struct event *event, uint32_t heap) {
-    for (uint32_t row = state->newest_blocks.items[heap]; row != NO_ROW; row = state->older_blocks.items[row]) {
+    for (uint32_t row = state->newest_blocks.items[heap]; row < state->blocks.count;
+         row = state->older_blocks.items[row]) {
         if (state->blocks.items[row].freed_ns == TIME_LIMIT_NS) {
             end_block(state, event, heap, state->blocks.items[row].address, HEAP_DESTROYED);
         }
@@ -106,7 +107,7 @@ static enum record_outcome decode(void *context, const struct decoded_record *re
         return RECORD_DAMAGED;
     }
     uint32_t heap = find_heap(state, record->event.process, handle);
-    if (heap == NO_ROW) {
+    if (heap >= state->newest_blocks.count) {
         return RECORD_DECODED;
     }
     if (hook == HOOK_HEAP_ALLOCATE) {
