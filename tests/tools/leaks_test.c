@@ -69,6 +69,25 @@ Test(find_leaks, the_healthy_twin_has_nothing_growing) {
     etl_builder_destroy(etl);
 }
 
+// Both sites free their first block at the very end. One forgets the rest; the other keeps the latest 50.
+Test(find_leaks, one_late_free_does_not_hide_a_leak) {
+    struct etl_builder *etl = io_scenario();
+    for (int64_t i = 0; i < 400; i++) {
+        heap(etl, (struct etl_heap_op){.us = 10 + 10 * i, .address = 0x10000 + 16 * i, .bytes = 8, .stack = "forget"});
+        heap(etl, (struct etl_heap_op){.us = 11 + 10 * i, .address = 0x20000 + 16 * i, .bytes = 8, .stack = "pool"});
+        if (i > 50) {
+            heap(etl, (struct etl_heap_op){
+                          .us = 12 + 10 * i, .operation = ETL_HEAP_FREE, .address = 0x20000 + 16 * (i - 50)});
+        }
+    }
+    heap(etl, (struct etl_heap_op){.us = 5000, .operation = ETL_HEAP_FREE, .address = 0x10000});
+    heap(etl, (struct etl_heap_op){.us = 5001, .operation = ETL_HEAP_FREE, .address = 0x20000});
+    expect_answer(etl, "find_leaks", "{}",
+                  "{'growingBytes': 3192, 'stacks': [{'frames': ['app!forget'], 'trend': 'growing'}, "
+                  "{'frames': ['app!pool'], 'trend': 'in_use', 'outstandingCount': 50}]}");
+    etl_builder_destroy(etl);
+}
+
 Test(find_leaks, reallocations_count_once_however_they_are_logged) {
     struct etl_builder *etl = io_scenario();
     heap(etl, (struct etl_heap_op){.us = 10, .address = 0x100, .bytes = 5, .stack = "first"});

@@ -2,7 +2,7 @@
 
 #include "base/map.h"
 
-enum { EIGHTHS = 8, GROWING_MIN_EIGHTHS = 3, SECOND_HALF = 0xF0 };
+enum { EIGHTHS = 8, GROWING_MIN_EIGHTHS = 3, SECOND_HALF = 0xF0, RISING_MIN_COUNT = 32 };
 
 struct reporting {
     struct arena *arena;
@@ -68,6 +68,23 @@ static void sum_sites(struct reporting *job, const struct holdings *holdings) {
     }
 }
 
+static size_t bucket_of(int64_t offset_ns, int64_t width_ns, size_t count) {
+    return MIN((size_t)(MAX(offset_ns, 0) / width_ns), count - 1);
+}
+
+static void sum_rises(struct reporting *job, const struct holdings *holdings) {
+    for (size_t i = 0; i < holdings->count; i++) {
+        const struct holding *holding = &holdings->items[i];
+        const struct leak_process *process = &job->processes[holding->process];
+        uint64_t *rises = job->report.sites.items[job->sites[i]].rises;
+        int64_t quarter_ns = (process->last_ns - process->first_ns) / LEAK_QUARTERS + 1;
+        rises[bucket_of(holding->ns - process->first_ns, quarter_ns, LEAK_QUARTERS)] += holding->bytes;
+        if (!is_outstanding(job->scope, holding)) {
+            rises[bucket_of(holding->freed_ns - process->first_ns, quarter_ns, LEAK_QUARTERS)] -= holding->bytes;
+        }
+    }
+}
+
 // Ages run to the process's last allocation: tracing may have stopped for it, or it may have exited, well before the
 // trace's end.
 static void mark_overdue(struct reporting *job, const struct holdings *holdings) {
@@ -82,8 +99,21 @@ static void mark_overdue(struct reporting *job, const struct holdings *holdings)
     }
 }
 
-static enum leak_trend trend_of(unsigned eighths) {
-    if (__builtin_popcount(eighths) >= GROWING_MIN_EIGHTHS && eighths & SECOND_HALF) {
+// One block freed late in life keeps all the others from being overdue, so the site's total is judged too.
+// A few blocks in flight can rise four times by chance.
+static bool rises_steadily(const struct leak_site *site) {
+    const struct leak_sums *sums = &site->sums;
+    bool is_rising =
+        sums->outstanding_count >= RISING_MIN_COUNT && sums->freed_later_bytes < sums->outstanding_bytes / 2;
+    for (size_t i = 0; i < LEAK_QUARTERS; i++) {
+        is_rising &= (int64_t)site->rises[i] >= (int64_t)(sums->outstanding_bytes / EIGHTHS);
+    }
+    return is_rising;
+}
+
+static enum leak_trend trend_of(const struct leak_site *site) {
+    unsigned eighths = site->overdue_eighths;
+    if ((__builtin_popcount(eighths) >= GROWING_MIN_EIGHTHS && eighths & SECOND_HALF) || rises_steadily(site)) {
         return LEAK_GROWING;
     }
     return eighths ? LEAK_HELD : LEAK_IN_USE;
@@ -94,7 +124,7 @@ static void finish_sites(struct reporting *job) {
     size_t kept = 0;
     for (size_t i = 0; i < job->report.sites.count; i++) {
         struct leak_site site = job->report.sites.items[i];
-        site.trend = trend_of(site.overdue_eighths);
+        site.trend = trend_of(&site);
         site.sums.growing_bytes = site.trend == LEAK_GROWING ? site.sums.outstanding_bytes : 0;
         add_sums(&job->processes[site.process].sums, &site.sums);
         add_sums(&job->report.total, &site.sums);
@@ -127,6 +157,7 @@ struct leak_report leak_report_of(struct arena *arena, const struct trace *trace
         job.processes[i] = (struct leak_process){.process = (uint32_t)i, .first_ns = TIME_LIMIT_NS};
     }
     sum_sites(&job, holdings);
+    sum_rises(&job, holdings);
     mark_overdue(&job, holdings);
     finish_sites(&job);
     for (size_t i = 0; i < trace->processes.count; i++) {
@@ -137,10 +168,6 @@ struct leak_report leak_report_of(struct arena *arena, const struct trace *trace
     SORT_ARRAY(arena, &job.report.sites, compare_sites, NULL);
     SORT_ARRAY(arena, &job.report.processes, compare_processes, NULL);
     return job.report;
-}
-
-static size_t bucket_of(int64_t offset_ns, int64_t width_ns, size_t count) {
-    return MIN((size_t)(MAX(offset_ns, 0) / width_ns), count - 1);
 }
 
 uint64_t *leak_growth(struct arena *arena, const struct scope *scope, const struct holdings *holdings, int64_t start_ns,

@@ -15,17 +15,21 @@ struct leak_sums {
 enum leak_trend {
     LEAK_IN_USE,  // none is overdue
     LEAK_HELD,    // some are, but they came in a burst or stopped coming
-    LEAK_GROWING, // they were made in 3 or more eighths of the process's allocating time, one in its second half
+    LEAK_GROWING, // they were made in 3 or more eighths of the process's allocating time, one in its second half;
+                  // or many are outstanding, and their bytes rose markedly in each quarter of that time
 };
+
+enum { LEAK_QUARTERS = 4 };
 
 // The allocations of one process from one call chain.
 struct leak_site {
     uint32_t process;
     uint32_t stack; // one of the chain's
     struct leak_sums sums;
-    int64_t oldest_ns, newest_ns; // of those outstanding
-    int64_t longest_life_ns;      // of those freed, or -1
-    uint8_t overdue_eighths;      // a bit for each
+    int64_t oldest_ns, newest_ns;  // of those outstanding
+    int64_t longest_life_ns;       // of those freed, or -1
+    uint64_t rises[LEAK_QUARTERS]; // bytes allocated less bytes freed; a fall wraps
+    uint8_t overdue_eighths;       // a bit for each
     enum leak_trend trend;
 };
 
