@@ -75,7 +75,7 @@ enum { TEXT_POOL_BITS = 5, TEXT_POOLS = 1 << TEXT_POOL_BITS };
 struct trace {
     struct trace_facts facts;
     struct trace_health health;
-#define DECLARE_TABLE(type, name) TABLE(type) name;
+#define DECLARE_TABLE(type, name) TABLE(type) name; // NOLINT(bugprone-macro-parentheses): a declaration
     TRACE_TABLES(DECLARE_TABLE)
 #undef DECLARE_TABLE
 

@@ -15,5 +15,8 @@ enum { TOP_TYPES = 20, TYPE_NAME_CHARACTERS = 400 };
 struct family_counts count_clr_records(const struct trace *trace, const uint16_t *ids);
 #define CLR_IDS(...) ((const uint16_t[]){__VA_ARGS__, 0})
 
+// The `pid` field, if the caller gave one.
+void echo_pid(struct call *call);
+
 // Warns that totals and rows differ, where the window's edges cut `count` of what `noun` names.
 void check_window_edges(struct call *call, const char *noun, uint64_t count);

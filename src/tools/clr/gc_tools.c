@@ -90,6 +90,7 @@ static bool answer_gc_analysis(struct call *call) {
                   summary.incomplete_count);
     }
     struct json_writer *out = call->out;
+    echo_pid(call);
     json_uint(out, "totalGcCount", summary.count);
     json_uint(out, "gen0Count", summary.generations[0].count);
     json_uint(out, "gen1Count", summary.generations[1].count);
@@ -140,6 +141,7 @@ static bool answer_heap_stats(struct call *call) {
     struct heap_history history = find_heap_history(call->arena, trace, &call->scope);
     call_check_events(call, ".NET heap statistics", count_clr_records(trace, CLR_IDS(HEAP_STATS_EVENT)),
                       history.rows.count, RECORD_GC_EVENTS);
+    echo_pid(call);
     json_uint(call->out, "totalRowCount", history.rows.count);
     struct page page = page_side(call, "byProcess", history.processes.count, LISTED_PROCESSES);
     for (size_t i; page_next(&page, &i);) {

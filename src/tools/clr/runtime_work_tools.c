@@ -58,6 +58,7 @@ static bool answer_jit_analysis(struct call *call) {
                   "%" PRIu64 " of %zu compilations have no recorded start, so they count with no time and no IL size.",
                   untimed_count, work.rows.count);
     }
+    echo_pid(call);
     json_uint(call->out, "totalMethodsJitted", work.rows.count);
     json_uint(call->out, "totalJitUs", work.total_us);
     json_uint(call->out, "totalIlBytes", il_bytes);
@@ -93,6 +94,7 @@ static bool answer_finalizer_analysis(struct call *call) {
                   run_count);
     }
     struct json_writer *out = call->out;
+    echo_pid(call);
     json_uint(out, "totalObjectsFinalized", object_count);
     json_uint(out, "totalFinalizersRun", run_count);
     json_uint(out, "totalBatchCount", work.rows.count);

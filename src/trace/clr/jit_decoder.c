@@ -11,6 +11,7 @@ enum { FLAG_JITTED = 0x8, TIER_SHIFT = 7, TIER_MASK = 7 };
 struct begun {
     int64_t ns;
     uint32_t il_size;
+    uint32_t outer; // a static constructor can make a method compile inside its own compilation
 };
 
 struct compiling {
@@ -28,8 +29,9 @@ static void decode_start(struct compiling *state, struct decoded_record *record)
     uint64_t method_id = cursor_u64(&record->payload);
     cursor_skip(&record->payload, 12);
     uint32_t il_size = cursor_u32(&record->payload);
+    uint32_t outer = map_get(&state->open, record->event.thread, method_id, NO_ROW);
     if (!record->payload.failed &&
-        ARRAY_PUSH(state->job->scratch, &state->begun, (struct begun){record->event.ns, il_size})) {
+        ARRAY_PUSH(state->job->scratch, &state->begun, (struct begun){record->event.ns, il_size, outer})) {
         map_put(state->job->scratch, &state->open, record->event.thread, method_id, (uint32_t)state->begun.count - 1);
     }
 }
@@ -58,7 +60,7 @@ static void decode_load(struct compiling *state, struct decoded_record *record, 
         row.ns = state->begun.items[place].ns;
         row.il_size = state->begun.items[place].il_size;
         row.has_start = true;
-        map_remove(&state->open, row.thread, method_id);
+        map_put(state->job->scratch, &state->open, row.thread, method_id, state->begun.items[place].outer);
     }
     ARRAY_PUSH(state->job->tables, &state->rows, row);
 }
