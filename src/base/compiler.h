@@ -9,6 +9,9 @@
 #define UNUSED __attribute__((unused))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+// States an invariant that the static analyser cannot derive. UBSan checks it.
+#define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
+
 // Under MinGW, GCC's plain `printf` means Microsoft's dialect, which the build does not use.
 #ifdef __clang__
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))

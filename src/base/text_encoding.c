@@ -40,7 +40,8 @@ static const struct wide_encoding *find_wide_encoding(struct bytes bytes) {
 static bool add_wide(struct text *text, struct bytes bytes, const struct wide_encoding *encoding) {
     for (size_t at = 0; at < bytes.size; at += encoding->unit_size) {
         uint32_t code_point = unit_at(bytes.data + at, encoding);
-        uint32_t next = at + encoding->unit_size < bytes.size ? unit_at(bytes.data + at + encoding->unit_size, encoding) : 0;
+        uint32_t next =
+            at + encoding->unit_size < bytes.size ? unit_at(bytes.data + at + encoding->unit_size, encoding) : 0;
         if (!code_point) {
             return false;
         }

@@ -29,6 +29,7 @@ struct heap_history find_heap_history(struct arena *arena, const struct trace *t
             break;
         }
         *place = *place ? *place : (uint32_t)history.processes.count;
+        ASSUME(history.processes.items);
         struct heap_trend *trend = &history.processes.items[*place - 1];
         trend->last_bytes = bytes;
         trend->max_bytes = MAX(trend->max_bytes, bytes);

@@ -161,6 +161,7 @@ static enum record_outcome decode(struct collections *state, struct decoded_reco
     struct runtime *runtime = &state->runtimes[record->event.process];
     struct suspension *suspension = &state->suspensions[record->event.thread];
     unsigned id = record->identity->id;
+    ASSUME(state->gcs.items || !(runtime->newest || runtime->background));
     if (!record->identity->version && (id == GC_START || id == GC_END || id == SUSPEND_BEGIN)) { // .NET 2
         return RECORD_UNKNOWN_VERSION;
     }

@@ -182,7 +182,9 @@ static void scan_event(struct scanner *scanner, const struct record *record, con
     if (kind->decoders && ARRAY_RESERVE(&buffer->arena, &buffer->payloads, record->payload.size)) {
         out->payload_at = (uint32_t)buffer->payloads.count;
         out->payload_size = (uint16_t)record->payload.size;
-        memcpy(buffer->payloads.items + out->payload_at, record->payload.bytes, out->payload_size);
+        if (record->payload.bytes) {
+            memcpy(buffer->payloads.items + out->payload_at, record->payload.bytes, out->payload_size);
+        }
         buffer->payloads.count += out->payload_size;
     }
 }
