@@ -13,7 +13,7 @@ static bool spells(const struct profile *profile, uint32_t stack, const uint32_t
     return profile_stack_functions(profile, stack, own) == depth && memcmp(own, functions, depth * sizeof *own) == 0;
 }
 
-bool chains_merge(const struct profile *profile, struct chains *chains) {
+bool chains_merge(const struct profile *profile, struct chains *chains, uint32_t *spelt_as) {
     *chains = (struct chains){0};
     size_t slot_count = 2;
     while (slot_count < profile->stacks.count + profile->stacks.count / 2 + 1) {
@@ -41,6 +41,9 @@ bool chains_merge(const struct profile *profile, struct chains *chains) {
         } else {
             chains->items[chains->count++] = sum;
             *slot = (struct chain_slot){tag, (uint32_t)chains->count};
+        }
+        if (spelt_as) {
+            spelt_as[sum.stack] = chains->items[slot->place - 1].stack;
         }
     }
     arena_release(profile->arena, slots, slot_count * sizeof *slots);

@@ -6,8 +6,8 @@
 // Each `stack` is one of those that spell the chain.
 struct chains ARRAY_OF(struct weighted_stack);
 
-// Both are false when memory runs out.
-MUST_USE bool chains_merge(const struct profile *profile, struct chains *chains);
+// False when memory runs out. Unless it is NULL, `spelt_as` gets the `stack` of each stack's chain, by stack number.
+MUST_USE bool chains_merge(const struct profile *profile, struct chains *chains, uint32_t *spelt_as);
 
 // Puts the first `wanted` in order: by weight, then by their names from the leaf up. The rest only count.
 MUST_USE bool chains_rank(const struct profile *profile, struct chains *chains, size_t wanted);

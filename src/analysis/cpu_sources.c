@@ -36,3 +36,22 @@ const struct source counter_source = {.name = "pmc",
                                       .capability = HAS_COUNTER_SAMPLES,
                                       .is_sampled = true,
                                       .scan = scan_counter_samples};
+
+struct interval_sum {
+    const struct sample *samples;
+    uint64_t sum;
+};
+
+static void add_intervals(void *context, const struct source_item *items, size_t count) {
+    struct interval_sum *job = context;
+    for (size_t i = 0; i < count; i++) {
+        job->sum += job->samples[items[i].row].interval;
+    }
+}
+
+uint64_t samples_sum_intervals(const struct source_query *query) {
+    const struct trace *trace = query->trace;
+    struct interval_sum job = {query->source == &cpu_source ? trace->samples.items : trace->counter_samples.items};
+    source_scan(query, add_intervals, &job);
+    return job.sum;
+}

@@ -9,3 +9,6 @@ struct sample_filter {
 };
 
 extern const struct source cpu_source, counter_source;
+
+// What the samples of either source stand for: nanoseconds, or a counter's events.
+uint64_t samples_sum_intervals(const struct source_query *query);

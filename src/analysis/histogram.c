@@ -25,6 +25,7 @@ static void add(struct histogram *histogram, size_t bucket, uint64_t weight) {
 static void add_items(void *context, const struct source_item *items, size_t count) {
     struct filling *job = context;
     struct histogram *histogram = job->histogram;
+    histogram->item_count += count;
     for (const struct source_item *item = items; item < items + count; item++) {
         int64_t start_us = ns_to_us(item->ns), end_us = ns_to_us(item->end_ns);
         size_t first = bucket_at(histogram, start_us);

@@ -8,6 +8,7 @@ struct histogram {
     int64_t width_us; // rounded up, so the last buckets may reach past the end
     size_t count;
     uint64_t *buckets;
+    uint64_t item_count;
 };
 
 // Empty buckets over the scope's window, or over the trace where it has no bound. False when memory runs out.

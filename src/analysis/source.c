@@ -30,3 +30,13 @@ struct source_totals source_sum(const struct source_query *query) {
     source_scan(query, add_to_totals, &totals);
     return totals;
 }
+
+struct family_counts source_family_counts(const struct source_query *query, uint64_t found) {
+    if (query->source->capability != CAPABILITY_COUNT) {
+        return trace_family_counts(query->trace, query->source->capability);
+    }
+    struct source_query whole = *query;
+    whole.scope = SCOPE_ALL;
+    whole.stacks = NULL;
+    return (struct family_counts){.count = found ? found : source_sum(&whole).count};
+}

@@ -47,6 +47,9 @@ struct source_totals {
 };
 
 struct source_totals source_sum(const struct source_query *query);
+// What the whole trace holds of the query's source. `found` is how many items the query gave.
+struct family_counts source_family_counts(const struct source_query *query, uint64_t found);
+
 void source_totals_add(struct source_totals *totals, const struct source_item *items, size_t count);
 
 struct source_sink {

@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-#include "analysis/histogram.h"
-
 enum { UNNAMED_MODULES_SHOWN = 10, PENDING_MODULES_SHOWN = 20, HIGH_TRUNCATED_PCT = 20 };
 
 #define LOW_RESOLUTION_RATE 0.8
@@ -25,11 +23,8 @@ void call_check_source(struct call *call, const struct stack_source *source, con
         call_check_family(call, source->source->capability, found);
         return;
     }
-    struct source_query whole = *query;
-    whole.scope = SCOPE_ALL;
-    whole.stacks = NULL;
-    struct family_counts counts = {.count = found ? found : source_sum(&whole).count};
-    call_check_events(call, source->noun, counts, found, arena_format(call->arena, "Record %s.", source->needs));
+    call_check_events(call, source->noun, source_family_counts(query, found), found,
+                      arena_format(call->arena, "Record %s.", source->needs));
 }
 
 static void check_names(struct call *call, const struct profile *profile) {
@@ -98,6 +93,14 @@ void write_profile_stats(struct call *call, const struct profile *profile) {
     json_end_object(out);
 }
 
+void write_buckets(struct call *call, const struct histogram *histogram) {
+    json_begin_array(call->out, "buckets");
+    for (size_t i = 0; i < histogram->count; i++) {
+        json_uint(call->out, NULL, histogram->buckets[i]);
+    }
+    json_end_array(call->out);
+}
+
 bool write_when(struct call *call, const struct source_query *query) {
     size_t count = (size_t)arg_int(call, "whenBuckets");
     struct histogram histogram;
@@ -111,11 +114,7 @@ bool write_when(struct call *call, const struct source_query *query) {
     json_begin_object(call->out, "when");
     json_int(call->out, "startUs", histogram.start_us);
     json_int(call->out, "bucketWidthUs", histogram.width_us);
-    json_begin_array(call->out, "buckets");
-    for (size_t i = 0; i < count; i++) {
-        json_uint(call->out, NULL, histogram.buckets[i]);
-    }
-    json_end_array(call->out);
+    write_buckets(call, &histogram);
     json_end_object(call->out);
     return true;
 }

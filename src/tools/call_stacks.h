@@ -1,6 +1,7 @@
 // Named stacks for handlers outside the generic stack tools.
 #pragma once
 
+#include "analysis/histogram.h"
 #include "analysis/profile.h"
 #include "tools/call.h"
 #include "tools/stack_source.h"
@@ -55,6 +56,9 @@ void call_check_source(struct call *call, const struct stack_source *source, con
 
 // The `stats` field.
 void write_profile_stats(struct call *call, const struct profile *profile);
+
+// The `buckets` field.
+void write_buckets(struct call *call, const struct histogram *histogram);
 
 // The `when` field, if `whenBuckets` asks for it.
 MUST_USE bool write_when(struct call *call, const struct source_query *query);

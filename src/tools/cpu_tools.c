@@ -51,29 +51,9 @@ static bool prepare_counter(struct call *call, struct source_query *query) {
     return false;
 }
 
-struct interval_sum {
-    const struct sample *samples;
-    uint64_t sum;
-};
-
-static void add_intervals(void *context, const struct source_item *items, size_t count) {
-    struct interval_sum *job = context;
-    for (size_t i = 0; i < count; i++) {
-        job->sum += job->samples[items[i].row].interval;
-    }
-}
-
-// What the samples stand for: nanoseconds, or a counter's events.
-static uint64_t sum_intervals(const struct source_query *query) {
-    const struct trace *trace = query->trace;
-    struct interval_sum job = {query->source == &cpu_source ? trace->samples.items : trace->counter_samples.items};
-    source_scan(query, add_intervals, &job);
-    return job.sum;
-}
-
 static bool write_cpu_extras(struct call *call, const struct source_query *query,
                              UNUSED const struct source_totals *totals) {
-    json_uint(call->out, "totalCpuUs", sum_intervals(query) / 1000);
+    json_uint(call->out, "totalCpuUs", samples_sum_intervals(query) / 1000);
     return true;
 }
 
@@ -84,7 +64,7 @@ static bool write_counter_extras(struct call *call, const struct source_query *q
     if (trace->counter_samples.count) {
         json_string(call->out, "counter", counter_name(trace, filter->counter));
     }
-    json_uint(call->out, "totalEvents", sum_intervals(query));
+    json_uint(call->out, "totalEvents", samples_sum_intervals(query));
     struct page page = page_side(call, "availableCounters", trace->counters.count, trace->counters.count);
     for (size_t i; page_next(&page, &i);) {
         json_string(call->out, NULL, counter_name(trace, i));
@@ -143,7 +123,7 @@ static bool weigh_counter(struct call *call, const struct profile *cpu, const st
     }
     json_string(call->out, "name", counter_name(cpu->trace, counter));
     json_uint(call->out, "totalSamples", profile.totals.weight);
-    json_uint(call->out, "totalEvents", sum_intervals(&profile.query));
+    json_uint(call->out, "totalEvents", samples_sum_intervals(&profile.query));
     bool ok = functions_weigh(&profile, weights) || fail_out_of_memory(call->err);
     profile_release(&profile);
     return ok;

@@ -21,7 +21,7 @@ static void add_type(struct text *out, const struct arg *arg) {
     };
     text_format(out, "%s%s", arg->is_list ? "list of " : "", names[arg->type]);
     for (size_t i = 0; arg->choices && arg->choices[i]; i++) {
-        text_format(out, "%s`%s`", i ? ", " : "", arg->choices[i]);
+        text_format(out, "%s`%s`", i || arg->type == ARG_SOURCE ? ", " : "", arg->choices[i]);
     }
     if (arg->max != 0 && arg->max < INT32_MAX) {
         text_format(out, ", %.16g to %.16g", arg->min, arg->max);

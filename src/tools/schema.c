@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "tools/dispatch.h"
-#include "tools/registry.h"
 #include "tools/tool_args.h"
 
 static void write_object_schema(struct json_writer *out, const struct arg *fields, enum schema_detail detail);
@@ -19,11 +18,8 @@ static void write_type(struct json_writer *out, const struct arg *arg, enum sche
     json_string(out, "type", names[arg->type]);
     if (arg->type == ARG_CHOICE || arg->type == ARG_SOURCE) {
         json_begin_array(out, "enum");
-        for (size_t i = 0; arg->type == ARG_CHOICE && arg->choices[i]; i++) {
-            json_string(out, NULL, arg->choices[i]);
-        }
-        for (size_t i = 0; arg->type == ARG_SOURCE && stack_source_at(i); i++) {
-            json_string(out, NULL, stack_source_at(i)->source->name);
+        for (size_t i = 0; arg_choice_at(arg, i); i++) {
+            json_string(out, NULL, arg_choice_at(arg, i));
         }
         json_end_array(out);
     }

@@ -29,7 +29,7 @@ enum arg_type {
     ARG_CHOICE, // one of `choices`; typed in any case, with or without '_' and '-'
     ARG_OBJECT, // with `fields`, or any object if there are none
     ARG_TRACE,  // names a trace, which is loaded before the handler runs
-    ARG_SOURCE, // names a stack source, whose own arguments are then accepted too
+    ARG_SOURCE, // names a stack source, whose own arguments are then accepted too; or one of `choices`
 };
 
 struct arg {

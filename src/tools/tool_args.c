@@ -97,6 +97,14 @@ const struct arg *arg_named(const struct arg *args, const char *name) {
     return NULL;
 }
 
+const char *arg_choice_at(const struct arg *arg, size_t index) {
+    size_t sources = arg->type == ARG_SOURCE ? stack_source_count() : 0;
+    if (index < sources) {
+        return stack_source_at(index)->source->name;
+    }
+    return arg->choices ? arg->choices[index - sources] : NULL;
+}
+
 // Takes the place of one with the same name.
 static struct arg *put(struct tool_args *args, const struct arg *arg) {
     const struct arg *same = arg_named(args->items, arg->name);

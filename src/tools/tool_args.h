@@ -26,6 +26,9 @@ const struct arg *shared_args(unsigned group);
 // By its exact name. NULL if there is none.
 const struct arg *arg_named(const struct arg *args, const char *name);
 
+// The values of an ARG_CHOICE or an ARG_SOURCE, and then NULL.
+const char *arg_choice_at(const struct arg *arg, size_t index);
+
 // The bound that a `max` of 0 stands for: integers beyond it are not exact in JSON.
 #define ARG_LARGEST 9007199254740992.0
 

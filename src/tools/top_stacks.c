@@ -143,7 +143,8 @@ static bool write_chains(struct call *call, const struct profile *profile, unsig
     size_t bytes = MAX(CHAINS_BYTES, was_asked ? limit * BYTES_PER_ASKED_CHAIN : 0) / parts;
     limit = parts > MOST_PARTS_WITH_CHAINS && !was_asked ? 0 : limit;
     struct chains chains;
-    if (!chains_merge(profile, &chains) || !chains_rank(profile, &chains, (size_t)arg_int(call, "offset") + limit)) {
+    if (!chains_merge(profile, &chains, NULL) ||
+        !chains_rank(profile, &chains, (size_t)arg_int(call, "offset") + limit)) {
         return fail_out_of_memory(call->err);
     }
     struct page page = page_within(call, "stacks", chains.count, limit, bytes);

@@ -58,22 +58,15 @@ static cJSON *read_number(struct call *call, const struct arg *arg, const cJSON 
     return node;
 }
 
-static const char *choice_at(const struct arg *arg, size_t index) {
-    if (arg->type == ARG_CHOICE) {
-        return arg->choices[index];
-    }
-    return stack_source_at(index) ? stack_source_at(index)->source->name : NULL;
-}
-
 static cJSON *read_choice(struct call *call, const struct arg *arg, const cJSON *value, const char *label) {
     const char *text = typed_text(call->arena, value);
     text = text ? typed_unquoted(call->arena, text) : "";
     struct text all = {.arena = call->arena};
-    for (size_t i = 0; choice_at(arg, i); i++) {
-        if (spelling_equal(text, choice_at(arg, i))) {
-            return new_string(call, choice_at(arg, i));
+    for (size_t i = 0; arg_choice_at(arg, i); i++) {
+        if (spelling_equal(text, arg_choice_at(arg, i))) {
+            return new_string(call, arg_choice_at(arg, i));
         }
-        text_format(&all, "%s%s", i ? ", " : "one of: ", choice_at(arg, i));
+        text_format(&all, "%s%s", i ? ", " : "one of: ", arg_choice_at(arg, i));
     }
     return refuse(call, label, text_chars(&all), value);
 }
@@ -294,7 +287,9 @@ static bool add_chosen_sources(struct call *call, const cJSON *given) {
         }
         for (const cJSON *name = node && arg.is_list ? node->child : node; name; name = name->next) {
             const struct stack_source *source = stack_source_find(name->valuestring);
-            tool_args_add_source(declared, source);
+            if (source) {
+                tool_args_add_source(declared, source);
+            }
             call->source = arg.is_list ? call->source : source;
         }
     }
