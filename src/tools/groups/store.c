@@ -3,5 +3,5 @@
 #include "tools/store/store_tools.h"
 
 const struct tool_area store_area = {
-    .groups = GROUPS({"Stored traces", catalog_tools}, {"Handoff", handoff_tools}),
+    .groups = GROUPS({"SQL", sql_tools}, {"Stored traces", catalog_tools}, {"Handoff", handoff_tools}),
 };

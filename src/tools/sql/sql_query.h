@@ -9,7 +9,7 @@
 
 #include "tools/call.h"
 
-enum { SQL_DEFAULT_SECONDS = 30, SQL_EXPORT_SECONDS = 3600 };
+enum { SQL_EXPORT_SECONDS = 3600 };
 
 enum sql_type { SQL_NULL, SQL_INTEGER, SQL_REAL, SQL_TEXT };
 
@@ -36,5 +36,8 @@ const char *sql_column_name(const struct sql_query *query, size_t column);
 // One value for each column, which last until the next row. NULL at the end, and on failure, which sets `call->err`.
 // The end adds the warnings: tables whose events were not recorded, lost events, pending symbols.
 const struct sql_value *sql_next_row(struct sql_query *query);
+
+// Ends a query whose remaining rows are not wanted, and adds those warnings.
+void sql_query_stop(struct sql_query *query);
 
 void sql_value_write_json(struct json_writer *out, const char *key, const struct sql_value *value);

@@ -3,7 +3,7 @@
 
 #include "tools/tool.h"
 
-extern const struct tool catalog_tools[], handoff_tools[];
+extern const struct tool catalog_tools[], handoff_tools[], sql_tools[];
 
 // A trace that is named but not loaded.
 #define NAMED_TRACE_ARG \
