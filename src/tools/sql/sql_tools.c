@@ -170,6 +170,7 @@ const struct tool sql_tools[] = {
         .example = "{\"path\": \"app.etl\", \"sql\": \"SELECT module, count(*) FROM samples GROUP BY 1 ORDER BY 2 DESC "
                    "LIMIT 5\"}",
         .checked = CHECKED_ON_REAL,
+        .view = "sql",
         .is_core = true,
     },
     {0},
