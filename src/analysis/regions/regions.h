@@ -24,7 +24,8 @@ struct region_request {
     const char *start_mark, *stop_mark;
     enum region_pairing pairing;
     const char *field, *stop_field; // for PAIR_BY_FIELD; the second only if the stop event names it otherwise
-    bool wants_stand_ins;
+    bool wants_stand_ins;           // if the trace has no UI delays
+    bool wants_only_ui;
     const struct progress *progress;
 };
 
@@ -59,6 +60,10 @@ struct region_report {
 MUST_USE bool regions_find(struct event_decoder *decoder, const struct region_request *request,
                            struct region_report *report, struct error *err);
 
+static inline bool region_is_stand_in(const struct region_group *group) {
+    return group->kind == REGION_WAIT || group->kind == REGION_BUSY;
+}
+
 static inline uint64_t region_duration_us(const struct region_instance *instance) {
     return span_us(instance->start_ns, instance->end_ns);
 }
@@ -72,6 +77,7 @@ static inline const struct region_instance *region_at_percentile(const struct re
 // Where an instance's time went.
 struct region_times {
     uint64_t running_us, ready_us, blocked_us; // if `has_states`; summed over its threads
+    uint64_t unknown_us;                       // the rest of its threads' time: no switches cover it
     uint64_t awaiting_us;                      // if `is_followed`: while no thread was working on it
     uint64_t gc_us;                            // its process's GC pauses, which overlap the others
     uint32_t thread_count;
