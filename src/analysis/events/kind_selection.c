@@ -12,7 +12,7 @@ static bool is_event(const struct kind_description *kind, const struct event_ide
     unsigned long id = strtoul(typed, &end, 10);
     return fold_equal(typed, kind->name) || fold_equal(typed, kind->task) || fold_equal(typed, opcode) ||
            (fold_starts_with(typed, kind->task) && fold_equal(typed + strlen(kind->task), opcode)) ||
-           (!*end && id == (identity->format == FORMAT_KERNEL ? identity->opcode : identity->id));
+           (!*end && id == event_public_id(identity));
 }
 
 struct names ARRAY_OF(const char *);

@@ -54,5 +54,10 @@ void event_catalog_destroy(struct event_catalog *catalog);
 // Its kind's schema, unless its process logged another version of the provider's manifest.
 const struct event_schema *event_catalog_schema(const struct event_catalog *catalog, const struct event *event);
 
+// The number that people know an event by: for the kernel's, the opcode.
+static inline unsigned event_public_id(const struct event_identity *identity) {
+    return identity->format == FORMAT_KERNEL ? identity->opcode : identity->id;
+}
+
 // "traceLogging", "none" and so on.
 const char *schema_origin_name(enum schema_origin origin);
