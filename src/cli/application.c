@@ -6,6 +6,7 @@
 #include "base/text_encoding.h"
 #include "net/client.h"
 #include "symbols/service.h"
+#include "trace/schema/catalog.h"
 
 static enum log_level log_level_named(const char *name, enum log_level fallback) {
     static const char *const names[] = {"debug", "info", "warning", "error", "off"};
@@ -72,6 +73,11 @@ bool application_open(struct settings *settings, enum application_kind kind, str
     settings->store.skips_index_writing = kind == APPLICATION_ONE_CALL;
     settings->symbols.trusts_callers = !is_server;
 
+    services->schemas = ARENA_NEW(settings->arena, struct schema_library, 1);
+    if (!services->schemas) {
+        return fail_out_of_memory(err);
+    }
+    *services->schemas = (struct schema_library){settings->manifest_folders.items, settings->manifest_folders.count};
     services->store = store_open(&settings->store, err);
     services->symbols = services->store ? symbol_service_create(&settings->symbols, err) : NULL;
     return services->symbols != NULL;

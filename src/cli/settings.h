@@ -16,6 +16,7 @@ struct settings {
     const char *config;
     struct store_options store;
     struct words trace_roots;
+    struct words manifest_folders;
     uint64_t memory_limit;
     const char *log_level;
     struct symbol_settings symbols;

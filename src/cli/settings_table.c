@@ -15,6 +15,8 @@ static const struct setting table[] = {
      "Holds uploads, tokens and caches (default: etwlens in the user's data folder)"},
     {"trace-root", SETTING_PATH, AT(trace_roots), "FOLDER", LOCAL, "A folder whose traces are read in place",
      .is_list = true},
+    {"manifest-dir", SETTING_PATH, AT(manifest_folders), "FOLDER", LOCAL,
+     "A folder of instrumentation manifests (.man) that name and decode events", .is_list = true},
     {"workers", SETTING_COUNT, AT(store.workers), "N", LOCAL, "Analyses that run at once (default: one per processor)",
      .max = 1024},
     {"cache-size", SETTING_COUNT, AT(store.cache_size), "N", LOCAL,

@@ -54,7 +54,6 @@ static bool is_field(const struct event_catalog *catalog, const bool *kinds, con
     return false;
 }
 
-
 bool column_find(const struct event_catalog *catalog, const bool *kinds, const char *name, struct column *column) {
     bool is_header = *name == '$';
     bool has_field = !is_header && is_field(catalog, kinds, name);

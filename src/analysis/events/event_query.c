@@ -57,8 +57,10 @@ static const char *text_of(struct searching *search, const struct value *value) 
 }
 
 static bool holds_for_order(enum comparison comparison, int order) {
-    const bool results[] = {[IS_EQUAL] = order == 0,   [IS_NOT_EQUAL] = order != 0, [IS_LESS] = order < 0,
-                            [IS_AT_MOST] = order <= 0, [IS_GREATER] = order > 0,    [IS_AT_LEAST] = order >= 0};
+    const bool results[] = {[IS_EQUAL] = order == 0,
+                            [IS_NOT_EQUAL] = order != 0,
+                            [IS_LESS] = order<0, [IS_AT_MOST] = order <= 0, [IS_GREATER] = order> 0,
+                            [IS_AT_LEAST] = order >= 0};
     return results[comparison];
 }
 

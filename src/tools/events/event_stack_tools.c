@@ -4,13 +4,8 @@
 
 enum { TOP_EVENT_NAMES = 20 };
 
-// A comparison asks for its baseline too.
-static const struct event_catalog *catalog_of(struct call *call, const struct trace *trace) {
-    return call_event_catalog(call, trace == call->trace ? call->loaded : arg_loaded_trace(call, "baselinePath"));
-}
-
 static bool prepare_kinds(struct call *call, struct source_query *query) {
-    const struct event_catalog *catalog = catalog_of(call, query->trace);
+    const struct event_catalog *catalog = call_event_catalog(call, call->loaded);
     struct kind_request request = {arg_text(call, "providerName"), .name_part = arg_text(call, "eventNameSubstring")};
     query->filter = catalog ? call_select_kinds(call, catalog, &request) : NULL;
     return query->filter;
@@ -30,7 +25,7 @@ static void count_kinds(void *context, const struct source_item *items, size_t c
 
 static bool write_event_extras(struct call *call, const struct source_query *query,
                                UNUSED const struct source_totals *totals) {
-    const struct event_catalog *catalog = catalog_of(call, query->trace);
+    const struct event_catalog *catalog = call_event_catalog(call, call->loaded);
     struct kind_counting counting = {query->trace, ARENA_NEW(call->arena, uint64_t, query->trace->kinds.count)};
     if (!catalog || !counting.by_kind) {
         return fail_out_of_memory(call->err);

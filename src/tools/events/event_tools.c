@@ -95,7 +95,7 @@ static const char *suggest_columns(struct call *call, const struct event_catalog
 }
 
 bool call_find_column(struct call *call, const struct event_catalog *catalog, const bool *kinds, const char *argument,
-                        const char *name, struct column *column) {
+                      const char *name, struct column *column) {
     return column_find(catalog, kinds, name, column) || !kinds_record_count(call->trace, kinds) ||
            FAIL(call->err, ERROR_CODE_INVALID_ARGUMENT, suggest_columns(call, catalog, kinds, name),
                 "%s names the field \"%.200s\", which none of these events has.", argument, name);

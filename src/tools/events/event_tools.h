@@ -9,8 +9,10 @@
 extern const struct tool marker_tools[], query_tools[], event_stack_tools[], region_tools[];
 extern const struct stack_source generic_event_stacks;
 
-#define PROVIDER_ARG {"provider", ARG_STRING, "Name or GUID", .aliases = "providerName"}
-#define FIELD_MAX_CHARS_ARG {"fieldMaxChars", ARG_INT, "Longer values are cut; 0 cuts none", .fallback = "256"}
+#define PROVIDER_ARG \
+    { "provider", ARG_STRING, "Name or GUID", .aliases = "providerName" }
+#define FIELD_MAX_CHARS_ARG \
+    { "fieldMaxChars", ARG_INT, "Longer values are cut; 0 cuts none", .fallback = "256" }
 
 // A decoder for the call's trace. On failure it sets `call->err`.
 MUST_USE bool call_event_decoder(struct call *call, struct event_decoder *decoder);

@@ -166,6 +166,7 @@ const struct tool marker_tools[] = {
         .example = "{\"path\": \"app.etl\", \"nameSubstring\": \"GC/Start\", \"mode\": \"rows\", \"top\": 5}",
         .needs = "any events",
         .checked = CHECKED_ON_REAL,
+        .view = "events",
         .is_core = true,
     },
     {0},

@@ -91,7 +91,8 @@ static bool answer_rows(struct call *call, struct event_decoder *searcher, const
 // Integers stay exact, also where a sum passes 64 bits.
 static void write_number(struct call *call, const char *key, struct number number) {
     const uint64_t chunk = UINT64_C(1000000000000000000);
-    unsigned __int128 magnitude = number.integer < 0 ? -(unsigned __int128)number.integer : (unsigned __int128)number.integer;
+    unsigned __int128 magnitude =
+        number.integer < 0 ? -(unsigned __int128)number.integer : (unsigned __int128)number.integer;
     const char *sign = number.integer < 0 ? "-" : "";
     char digits[64];
     if (number.is_real && !isfinite(number.real)) {
@@ -214,20 +215,21 @@ const struct tool query_tools[] = {
                    "groups[]{key?, count, valueCount?, sum?, mean?, min?, p50?, p90?, p95?, p99?, max?}}`. See "
                    "[Events](events.md#query).",
         .arg_groups = ARGS_TRACE | ARGS_SCOPE | ARGS_PAGING | ARGS_SYMBOLS,
-        .args =
-            ARGS(PROVIDER_ARG, {"event", ARG_STRING, "Names or ids, split by commas", .aliases = "eventName eventId"},
-                 {"eventNameSubstring", ARG_STRING, "Part of the name", .aliases = "nameSubstring", .is_unlisted = true},
-                 {"where", ARG_STRING, "Conditions such as Size>=4096, pid=4, Url~api (contains)", .is_list = true},
-                 {"text", ARG_STRING, "Part of any field"}, {"includeStack", ARG_BOOL, "Adds frames to each row"},
-                 {"groupBy", ARG_STRING, "A field, or provider, eventName, pid, tid, activityId"},
-                 {"field", ARG_STRING, "The number to sum and take percentiles of"},
-                 {"orderBy", ARG_CHOICE, "Of groups", .choices = CHOICES("count", "sum", "max", "p95")},
-                 FIELD_MAX_CHARS_ARG),
+        .args = ARGS(
+            PROVIDER_ARG, {"event", ARG_STRING, "Names or ids, split by commas", .aliases = "eventName eventId"},
+            {"eventNameSubstring", ARG_STRING, "Part of the name", .aliases = "nameSubstring", .is_unlisted = true},
+            {"where", ARG_STRING, "Conditions such as Size>=4096, pid=4, Url~api (contains)", .is_list = true},
+            {"text", ARG_STRING, "Part of any field"}, {"includeStack", ARG_BOOL, "Adds frames to each row"},
+            {"groupBy", ARG_STRING, "A field, or provider, eventName, pid, tid, activityId"},
+            {"field", ARG_STRING, "The number to sum and take percentiles of"},
+            {"orderBy", ARG_CHOICE, "Of groups", .choices = CHOICES("count", "sum", "max", "p95")},
+            FIELD_MAX_CHARS_ARG),
         .handler = answer_query_events,
         .example = "{\"path\": \"app.etl\", \"event\": \"GC/AllocationTick\", \"groupBy\": \"TypeName\", "
                    "\"field\": \"AllocationAmount\"}",
         .needs = "any events",
         .checked = CHECKED_ON_REAL,
+        .view = "events",
         .is_core = true,
     },
     {0},

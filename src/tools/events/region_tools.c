@@ -79,7 +79,8 @@ static bool write_regions(struct answering *all) {
         write_shortened(call, "name", group->name, SCHEMA_MAX_NAME);
         json_optional_string(call->out, "provider", group->provider);
         json_string(call->out, "kind", kind_names[group->kind]);
-        json_optional_string(call->out, "pairedBy", group->kind == REGION_PAIRED ? pairing_names[group->pairing] : NULL);
+        json_optional_string(call->out, "pairedBy",
+                             group->kind == REGION_PAIRED ? pairing_names[group->pairing] : NULL);
         json_optional_string(call->out, "field", group->field);
         json_uint(call->out, "count", group->instances.count);
         struct region_times median;
@@ -202,7 +203,8 @@ static size_t list_longest(struct answering *all, bool are_finished, size_t want
             ARRAY_PUSH(all->call->arena, listing, (struct listed){group, &instances->items[row]});
         }
     }
-    return SELECT_FIRST(all->call->arena, listing, wanted, compare_listed, NULL) && !all->call->arena->failed ? count : 0;
+    return SELECT_FIRST(all->call->arena, listing, wanted, compare_listed, NULL) && !all->call->arena->failed ? count
+                                                                                                              : 0;
 }
 
 static bool write_instances(struct answering *all) {
@@ -246,11 +248,12 @@ static void check_pairs(struct call *call, const struct region_report *report) {
                   unfinished, unmatched);
     }
     if (overlapping) {
-        call_warn(call, "ambiguous_pairing",
-                  "%" PRIu64 " instances of %.200s began while another with the same %s was open. Each stop was given "
-                  "to the latest start, which is right for nested calls only. Otherwise pair by a field that is unique.",
-                  overlapping->overlapping_starts, overlapping->name,
-                  overlapping->pairing == PAIR_BY_ORDER ? "name" : pairing_names[overlapping->pairing]);
+        call_warn(
+            call, "ambiguous_pairing",
+            "%" PRIu64 " instances of %.200s began while another with the same %s was open. Each stop was given "
+            "to the latest start, which is right for nested calls only. Otherwise pair by a field that is unique.",
+            overlapping->overlapping_starts, overlapping->name,
+            overlapping->pairing == PAIR_BY_ORDER ? "name" : pairing_names[overlapping->pairing]);
     }
 }
 
@@ -307,7 +310,8 @@ static bool check_arguments(struct call *call, const struct region_request *requ
     } else if (request->wants_only_ui && (request->start_event || request->start_mark || request->field)) {
         problem = "kind=ui finds UI delays, which have no start and stop to choose.";
     }
-    return !problem || FAIL(call->err, ERROR_CODE_INVALID_ARGUMENT, "Correct the arguments and call again.", "%s", problem);
+    return !problem ||
+           FAIL(call->err, ERROR_CODE_INVALID_ARGUMENT, "Correct the arguments and call again.", "%s", problem);
 }
 
 // Warns of an event that the trace lacks, and fails for a field that the event lacks.
@@ -344,7 +348,8 @@ static bool answer_find_regions(struct call *call) {
     struct answering all = {call, searcher, {.decoder = &follower}};
     const bool *kinds = call_select_kinds(call, catalog, &(struct kind_request){request.provider});
     if (!kinds || !check_end(call, catalog, &request, request.start_event, request.field) ||
-        !check_end(call, catalog, &request, request.stop_event, request.stop_field ? request.stop_field : request.field) ||
+        !check_end(call, catalog, &request, request.stop_event,
+                   request.stop_field ? request.stop_field : request.field) ||
         !regions_find(&searcher, &request, &all.report, call->err) || !write_regions(&all) || !write_instances(&all)) {
         return false;
     }
@@ -366,16 +371,16 @@ const struct tool region_tools[] = {
                    "durationUs, overMedian?, scope, ...}` and `unfinished[]`. See [Regions](regions.md).",
         .arg_groups = ARGS_TRACE | ARGS_SCOPE | ARGS_PAGING,
         .top = 10,
-        .args = ARGS(PROVIDER_ARG, {"name", ARG_STRING, "Part of the region's name", .aliases = "nameSubstring region"},
-                     {"kind", ARG_CHOICE, "ui: only UI delays", .choices = CHOICES("all", "ui"), .fallback = "all"},
-                     {"startEvent", ARG_STRING, "Names or ids, split by commas"},
-                     {"stopEvent", ARG_STRING, "The same", .aliases = "endEvent"},
-                     {"startMark", ARG_STRING, "Part of a mark's text"},
-                     {"stopMark", ARG_STRING, "The same", .aliases = "endMark"},
-                     {"pairBy", ARG_CHOICE, "What a start and its stop share", .choices = pairing_names,
-                      .fallback = "auto"},
-                     {"field", ARG_STRING, "The field to pair by"},
-                     {"stopField", ARG_STRING, "Its name in the stop event, if another", .is_unlisted = true}),
+        .args = ARGS(
+            PROVIDER_ARG, {"name", ARG_STRING, "Part of the region's name", .aliases = "nameSubstring region"},
+            {"kind", ARG_CHOICE, "ui: only UI delays", .choices = CHOICES("all", "ui"), .fallback = "all"},
+            {"startEvent", ARG_STRING, "Names or ids, split by commas"},
+            {"stopEvent", ARG_STRING, "The same", .aliases = "endEvent"},
+            {"startMark", ARG_STRING, "Part of a mark's text"},
+            {"stopMark", ARG_STRING, "The same", .aliases = "endMark"},
+            {"pairBy", ARG_CHOICE, "What a start and its stop share", .choices = pairing_names, .fallback = "auto"},
+            {"field", ARG_STRING, "The field to pair by"},
+            {"stopField", ARG_STRING, "Its name in the stop event, if another", .is_unlisted = true}),
         .handler = answer_find_regions,
         .example = "{\"path\": \"app.etl\"}",
         .needs = "start and stop events, marks or Win32k's UI delays; CSwitch for thread states; task events for .NET "
