@@ -1,0 +1,131 @@
+// A bridge's tools/call whose arguments name files on this machine.
+#include "base/json_reader.h"
+#include "base/platform/system.h"
+#include "base/word_list.h"
+#include "cli/stdio/bridged_message.h"
+#include "mcp/message.h"
+#include "tools/arg_values.h"
+
+#define TRACE_ARGUMENTS "path traceId tracePath baseline baselinePath baselineTrace"
+#define TOOLS_WITHOUT_TRACE_PATH "set_symbol_path add_symbol_server create_upload_url"
+#define TOOLS_THAT_LET_GO "unload_trace delete_trace"
+
+enum { FALLBACK_WAIT_MS = 45000 };
+
+static const cJSON *params_of(const struct bridged_message *message) {
+    return json_member(message->json, "params");
+}
+
+static void notify_progress(void *context, const char *phase, uint64_t done, uint64_t total) {
+    struct bridged_message *message = context;
+    const cJSON *token = json_member(json_member(params_of(message), "_meta"), "progressToken");
+    if (!token || message->is_cancelled || !progress_meter_step(&message->meter, phase, done, total)) {
+        return;
+    }
+    struct arena arena = {0};
+    message->progress_sent = message->meter.before + done;
+    const char *token_text = bridged_id_text(&arena, token);
+    stdio_write(token_text ? progress_meter_notification(&message->meter, &arena, token_text) : NULL);
+    arena_deinit(&arena);
+}
+
+static void write_loading(struct json_writer *out, const struct local_file_wait *wait) {
+    struct json_writer answer = {.text.arena = out->text.arena};
+    json_begin_object(&answer, NULL);
+    json_string(&answer, "status", "loading");
+    json_begin_object(&answer, "progress");
+    json_string(&answer, "phase", wait->phase);
+    json_uint(&answer, "done", wait->done);
+    json_uint(&answer, "total", wait->total);
+    json_real(&answer, "pct", wait->total ? 100.0 * (double)wait->done / (double)wait->total : 0);
+    json_end_object(&answer);
+    json_string(&answer, "nextStep", "The file is still being uploaded. Make the same call again to join the upload.");
+    json_end_object(&answer);
+    const char *json = text_chars(&answer.text);
+    mcp_write_tool_answer(out, &(struct tool_answer){json, json});
+}
+
+static void settle(struct bridged_message *message, const char *tool, const struct local_file_wait *wait,
+                   const struct error *err) {
+    struct json_writer out = {.text.arena = &message->line->arena};
+    mcp_begin_result(&out, message->id);
+    if (err->code) {
+        mcp_write_tool_failure(&out, tool, err);
+    } else {
+        write_loading(&out, wait);
+    }
+    const char *reply = mcp_end_result(&out, message->id, message->stateless_version != NULL, CACHING_NONE);
+    stdio_write(message->is_cancelled ? NULL : reply);
+}
+
+// Takes the value, whatever happens.
+static bool put_argument(struct bridged_message *message, cJSON *args, const char *name, cJSON *value,
+                         struct error *err) {
+    cJSON *old = cJSON_GetObjectItem(args, name);
+    if (!cJSON_AddItemToObject(args, name, value)) {
+        cJSON_Delete(value);
+        return fail_out_of_memory(err);
+    }
+    cJSON_Delete(cJSON_DetachItemViaPointer(args, old));
+    message->is_rewritten = true;
+    return true;
+}
+
+static bool translate(struct bridged_message *message, struct local_files *files, cJSON *args,
+                      struct local_file_wait *wait, struct error *err) {
+    struct arena *arena = &message->line->arena;
+    for (cJSON *arg = args->child; arg; arg = arg->next) {
+        if (!cJSON_IsString(arg) || !word_list_find(TRACE_ARGUMENTS, " ", arg->string)) {
+            continue;
+        }
+        const char *name = local_files_translate(files, arena, arg->valuestring, wait, err);
+        if (!name) {
+            return false;
+        }
+        if (name != arg->valuestring) {
+            message->is_rewritten = true;
+            if (!cJSON_SetValuestring(arg, name)) {
+                return fail_out_of_memory(err);
+            }
+        }
+    }
+    return true;
+}
+
+// The client's patience is shared between the uploads and the server.
+static bool leave_the_rest(struct bridged_message *message, const struct tool *tool, cJSON *args, int64_t deadline_ns,
+                           struct error *err) {
+    int64_t left_ms = MAX(deadline_ns - system_monotonic_ns(), 0) / 1000000;
+    return !message->is_rewritten || !tool || !(tool->arg_groups & ARGS_TRACE) ||
+           put_argument(message, args, "waitMs", cJSON_CreateNumber((double)left_ms), err);
+}
+
+// A waitMs that is not valid is left for the server to explain.
+static bool read_deadline(struct arena *arena, const cJSON *args, int64_t *deadline_ns) {
+    static const struct arg wait_ms = {"waitMs", ARG_INT};
+    const cJSON *given = cJSON_GetObjectItem(args, wait_ms.name);
+    double ms = FALLBACK_WAIT_MS;
+    bool is_valid = !given || cJSON_IsNull(given) || (typed_number(arena, &wait_ms, given, &ms) && ms >= 0 && ms <= INT32_MAX);
+    *deadline_ns = system_monotonic_ns() + (int64_t)(is_valid ? ms : FALLBACK_WAIT_MS) * 1000000;
+    return is_valid;
+}
+
+bool bridged_call_translate(struct bridged_message *message, struct local_files *files) {
+    const char *name = json_member_string(params_of(message), "name");
+    cJSON *args = cJSON_GetObjectItemCaseSensitive(params_of(message), "arguments");
+    const struct tool *tool = name ? tool_find(name, &(struct error){0}) : NULL; // a newer server has more
+    name = tool ? tool->name : name;
+    if (!name || !cJSON_IsObject(args) || word_list_find(TOOLS_WITHOUT_TRACE_PATH, " ", name)) {
+        return true;
+    }
+    struct progress progress = {notify_progress, bridged_message_is_cancelled, message};
+    struct local_file_wait wait = {&progress, .only_identifies = word_list_find(TOOLS_THAT_LET_GO, " ", name) != NULL};
+    bool has_valid_wait = read_deadline(&message->line->arena, args, &wait.deadline_ns);
+    struct error err = {0};
+    if (translate(message, files, args, &wait, &err) &&
+        (!has_valid_wait || leave_the_rest(message, tool, args, wait.deadline_ns, &err))) {
+        return true;
+    }
+    settle(message, name, &wait, &err);
+    return false;
+}
