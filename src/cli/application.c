@@ -36,6 +36,7 @@ bool application_complete_settings(struct settings *settings, struct error *err)
     http->tls_password = http->tls_password ? http->tls_password : system_environment(arena, "ETWLENS_TLS_PASSWORD");
     http->oidc.role_map = settings->oidc_roles.items;
     http->oidc.role_map_count = settings->oidc_roles.count;
+    http->oidc.ca_file = settings->ca_cert;
     http->oidc.default_role = role_from_name(settings->oidc_default_role);
 
     struct symbol_settings *symbols = &settings->symbols;
@@ -46,6 +47,11 @@ bool application_complete_settings(struct settings *settings, struct error *err)
         net_expect_ca_file();
     }
     return !arena->failed || fail_out_of_memory(err);
+}
+
+const char *application_upload_state_folder(struct arena *arena) {
+    const char *folder = program_user_data_folder(arena);
+    return folder ? arena_format(arena, "%s/unfinished-uploads", folder) : NULL;
 }
 
 static bool check_has_data_folder(const struct settings *settings, struct error *err) {

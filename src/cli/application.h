@@ -12,6 +12,9 @@ enum application_kind {
 // Fills in what depends on the environment and the machine, such as the data folder. It touches no file.
 MUST_USE bool application_complete_settings(struct settings *settings, struct error *err);
 
+// Where a client notes its unfinished uploads. NULL if the account has no folder for its data.
+const char *application_upload_state_folder(struct arena *arena);
+
 // Completes the settings, and opens the data folder alone.
 MUST_USE struct store *application_open_data(struct settings *settings, struct error *err);
 

@@ -46,7 +46,7 @@ int call_command(struct settings *settings, struct error *err) {
     struct progress_bar bar = {0};
     struct progress progress = progress_bar_start(&bar);
     struct tool_answer answer = {0};
-    bool ok = args && (settings->url ? call_there : call_here)(settings, name, args, &progress, &answer, err);
+    bool ok = args && (settings->url ? call_there(settings, name, args, &progress, &answer, err) : call_here(settings, name, args, &progress, &answer, err));
     progress_bar_clear(&bar);
     cJSON_Delete(args);
     // A failure is JSON too, for the script that reads stdout.

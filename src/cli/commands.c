@@ -24,6 +24,11 @@ static const struct command commands[] = {
      "3 means that the traces cannot tell. Repeat a name for a list. 'etwlens call TOOL --help' describes a tool.\n"
      "Example: etwlens call cpu_top_functions path=app.etl groupBy=module top=10\n",
      call_command},
+    {"stdio", "", "Speak MCP on stdin and stdout, alone or as a bridge to a server",
+     "With --url, a tool call that names a trace on this machine uploads it first.\n", stdio_command},
+    {"upload", "FILE --url URL", "Send a trace to a server, with the symbol folders beside it",
+     "A broken upload resumes, in this run or the next. The answer is JSON, with the traceId to use as path.\n",
+     upload_command},
     {"token", "add NAME | list | revoke NAME-OR-ID", "Manage access tokens, also while the server runs",
      "'add' prints the new token alone, this once. Use the server's --data-dir or --config.\n", token_command},
     {"cert", "", "Make a self-signed certificate for a first try of HTTPS",

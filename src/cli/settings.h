@@ -36,6 +36,7 @@ struct settings {
     bool overwrites;
     const char *name, *sha256;
     bool is_private, skips_symbols;
+    unsigned retries;
 };
 
 enum setting_type {

@@ -59,11 +59,12 @@ static const struct setting table[] = {
     {"user-quota", SETTING_SIZE, AT(store.user_quota), "SIZE", "serve", "Stored bytes of one user; 0 is no limit",
      .fallback = "0"},
     {"requests-per-minute", SETTING_COUNT, AT(store.requests_per_minute), "N", "serve",
-     "Requests of one user; 0 is no limit", .fallback = "12000", .max = 100000000},
+     "Requests of one user; 0 is no limit", .fallback = "60000", .max = 100000000},
     {"jobs-per-user", SETTING_COUNT, AT(jobs_per_user), "N", "serve",
      "Unfinished tool calls of one user; 0 is no limit", .fallback = "128", .max = WORKER_POOL_MAX_JOBS},
     {"max-connections", SETTING_COUNT, AT(http.max_connections), "N", "serve",
      "Open connections, of which one remote address may have half", .fallback = "512", .max = 16384},
+    {"idle-seconds", SETTING_COUNT, AT(http.idle_seconds), "N", "serve", "How long a client may stall, or take over its headers", .fallback = "120", .max = 86400},
     {"retention-days", SETTING_COUNT, AT(store.retention_days), "N", "serve",
      "Remove uploads unused for this long; 0 keeps them", .fallback = "0", .max = 100000},
     {"retention-size", SETTING_SIZE, AT(store.retention_size), "SIZE", "serve",
@@ -89,9 +90,10 @@ static const struct setting table[] = {
     {"name", SETTING_TEXT, AT(name), "NAME", "upload", "The trace's name (default: the file's)", .is_flag_only = true},
     {"sha256", SETTING_TEXT, AT(sha256), "HEX", "upload", "Fail unless the stored bytes have this hash",
      .is_flag_only = true},
-    {"private", SETTING_SWITCH, AT(is_private), NULL, "upload", "Hide the trace from teammates", .is_flag_only = true},
-    {"skip-symbols", SETTING_SWITCH, AT(skips_symbols), NULL, "upload", "Leave out the symbol folders beside the trace",
+    {"private", SETTING_SWITCH, AT(is_private), NULL, "upload stdio", "Hide what is uploaded from teammates", .is_flag_only = true},
+    {"skip-symbols", SETTING_SWITCH, AT(skips_symbols), NULL, "upload stdio", "Do not upload the symbol folders beside a trace",
      .is_flag_only = true},
+    {"retries", SETTING_COUNT, AT(retries), "N", "upload stdio", "Tries in a row to resume a broken upload", .fallback = "10", .max = 10000, .is_flag_only = true},
 };
 
 size_t setting_count(void) {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/byte_size.h"
 #include "base/log.h"
 #include "base/platform/system.h"
 #include "base/text_encoding.h"
@@ -14,7 +15,7 @@
 #include "http/routes.h"
 #include "http/server_state.h"
 
-enum { STATUS_CLIENT_LEFT = 499 };
+enum { STATUS_CLIENT_LEFT = 499, UNWANTED_BODY_MAX_SIZE = 16 << 10 };
 
 // Outside the memory budget, so that a server at its limit can still say so. --max-connections bounds it.
 static struct request *create_request(struct http_server *server, struct MHD_Connection *connection) {
@@ -54,9 +55,10 @@ static bool streams_body(const struct request *request) {
 }
 
 static bool check_body_size(struct request *request, uint64_t size) {
-    return size <= MCP_MAX_BODY_SIZE ||
+    uint64_t limit = request->route->request_type ? MCP_MAX_BODY_SIZE : UNWANTED_BODY_MAX_SIZE;
+    return size <= limit ||
            FAIL(&request->err, ERROR_CODE_TOO_LARGE, "Upload a trace with PUT /traces/NAME, and name it by its id.",
-                "This route takes a body of at most %d MB.", MCP_MAX_BODY_SIZE >> 20);
+                "This route takes a body of at most %s.", byte_size_text(limit).chars);
 }
 
 // tus lets a client behind a proxy that knows no PATCH or DELETE send them as POST.
@@ -94,6 +96,8 @@ static bool admit(struct request *request) {
         return fail_out_of_memory(&request->err);
     }
     request->has_begun = route->body != NULL;
+    // Only a body that the route wants earns the client more time than its headers had.
+    connections_set_busy(&request->server->connections, request->connection, route->request_type || route->body);
     return !route->body || route->body->begin(request);
 }
 
@@ -142,6 +146,7 @@ enum MHD_Result handle_request(void *server, struct MHD_Connection *connection, 
         return MHD_YES;
     }
     request->has_unread_body = false;
+    connections_set_busy(&request->server->connections, connection, true);
     if (request->err.code || !request->route->answer(request)) {
         return result_of(reply_error(request));
     }
@@ -164,7 +169,7 @@ static void log_request(const struct request *request, int status, int64_t durat
               "cause", status >= 500 ? request->err.cause : NULL, NULL);
 }
 
-void end_request(void *owner, UNUSED struct MHD_Connection *connection, void **context,
+void end_request(void *owner, struct MHD_Connection *connection, void **context,
                  enum MHD_RequestTerminationCode reason) {
     struct http_server *server = owner;
     struct request *request = *context;
@@ -181,6 +186,7 @@ void end_request(void *owner, UNUSED struct MHD_Connection *connection, void **c
     log_request(request, status, duration_ns);
     metrics_count(server->metrics, request->route, status, duration_ns, request->received_size);
     log_set_request_id(NULL);
+    connections_set_busy(&server->connections, connection, false);
     server->requests--;
     if (was_refused_early) {
         linger(request->socket, &server->is_aborting);

@@ -9,7 +9,14 @@
 #include "http/server_state.h"
 #include "http/tls.h"
 
-enum { LINGER_MS = 10000, LINGER_IDLE_MS = 2000, TICK_MS = 100, FULL_WARNING_PAUSE_MS = 10000 };
+enum {
+    LINGER_MS = 10000,
+    LINGER_IDLE_MS = 2000,
+    TICK_MS = 100,
+    SWEEP_MS = 1000,
+    GIVES_WAY_AFTER_MS = 1000, // an idle connection to a new one, when there is no room for both
+    FULL_WARNING_PAUSE_MS = 10000,
+};
 
 struct listener {
     struct http_server *server;
@@ -53,7 +60,7 @@ static void *run_relay(void *context) {
     struct relay relay = *(struct relay *)context;
     const struct http_server *server = relay.listener->server;
     memory_free(context);
-    bool has_replied = tls_relay(server->tls, relay.outside, relay.inside, relay.peer.chars, &server->is_aborting);
+    bool has_replied = tls_relay(server->tls, relay.outside, relay.inside, relay.peer.chars, (int)server->options->idle_seconds * 1000, &server->is_aborting);
     socket_close(relay.inside);
     if (has_replied) {
         linger(relay.outside, &server->is_aborting);
@@ -103,8 +110,11 @@ static void turn_away(struct listener *listener, socket_handle socket) {
 }
 
 static void take_connection(struct listener *listener, socket_handle socket, const struct socket_address *peer) {
-    const struct http_server *server = listener->server;
-    if (MAX(server->connections, listener->relays / 2) >= server->options->max_connections) {
+    struct http_server *server = listener->server;
+    unsigned limit = server->options->max_connections;
+    // A relay outlasts its connection while it lingers.
+    if (listener->relays / 2 >= limit || (connections_count(&server->connections) >= limit &&
+                                          !connections_drop_idlest(&server->connections, GIVES_WAY_AFTER_MS))) {
         turn_away(listener, socket);
         return;
     }
@@ -118,8 +128,14 @@ static void take_connection(struct listener *listener, socket_handle socket, con
 static void *accept_connections(void *context) {
     struct listener *listener = context;
     struct socket_interest interests[] = {{listener->socket, .read = true}, {listener->alarm[0], .read = true}};
+    struct http_server *server = listener->server;
+    int64_t swept_ms = now_ms();
     while (!listener->is_stopping) {
-        if (!socket_wait(interests, COUNT_OF(interests), 60000) || listener->is_stopping) {
+        if (now_ms() - swept_ms >= SWEEP_MS) {
+            connections_drop_idle(&server->connections, (int64_t)server->options->idle_seconds * 1000);
+            swept_ms = now_ms();
+        }
+        if (!socket_wait(interests, COUNT_OF(interests), SWEEP_MS) || listener->is_stopping) {
             continue;
         }
         struct socket_address peer = {0};

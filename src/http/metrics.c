@@ -92,7 +92,7 @@ static void write_durations(struct text *out, const struct metrics *metrics) {
 }
 
 bool answer_metrics(struct request *request) {
-    const struct http_server *server = request->server;
+    struct http_server *server = request->server;
     struct store_metrics store = store_get_metrics(request->services->store);
     struct worker_pool_counts jobs = worker_pool_get_counts(server->pool);
     const struct {
@@ -100,7 +100,7 @@ bool answer_metrics(struct request *request) {
         uint64_t value;
     } values[] = {
         {"start_time_seconds", "When the server started.", (uint64_t)server->metrics->start_unix_us / 1000000},
-        {"http_connections", "Open connections.", server->connections},
+        {"http_connections", "Open connections.", connections_count(&server->connections)},
         {"http_requests_running", "Requests under way.", server->requests},
         {"http_received_bytes_total", "Bytes in the bodies of finished requests.", server->metrics->received_size},
         {"jobs_queued", "Calls waiting for a worker.", jobs.queued},

@@ -93,12 +93,20 @@ bool reply_text(struct request *request, int status, const char *content_type, c
     return reply_bytes(request, status, content_type, text, strlen(text));
 }
 
+// JSON has no other encoding, but Windows PowerShell 5.1 reads a reply as Latin-1 unless it is told.
+static const char *json_type_of(const char *json) {
+    while (*json && (unsigned char)*json <= INT8_MAX) {
+        json++;
+    }
+    return *json ? JSON_TYPE "; charset=utf-8" : JSON_TYPE;
+}
+
 // With a line end, so that a shell's prompt starts on a line of its own.
 bool reply_json(struct request *request, int status, const char *json) {
     struct MHD_IoVec parts[] = {{json, strlen(json)}, {"\n", 1}};
     return request->arena.failed
                ? fail_out_of_memory(&request->err)
-               : reply_with(request, status, JSON_TYPE, MHD_create_response_from_iovec(parts, 2, NULL, NULL));
+               : reply_with(request, status, json_type_of(json), MHD_create_response_from_iovec(parts, 2, NULL, NULL));
 }
 
 bool reply_empty(struct request *request, int status) {
@@ -157,7 +165,7 @@ static const char *error_body(struct request *request, int *status) {
 bool reply_error(struct request *request) {
     int status;
     const char *json = error_body(request, &status);
-    return reply_buffer(request, status, JSON_TYPE, json, strlen(json));
+    return reply_buffer(request, status, json_type_of(json), json, strlen(json));
 }
 
 void reply_error_and_close(struct request *request) {

@@ -8,7 +8,6 @@
 #include "store/tokens.h"
 
 enum {
-    IDLE_TIMEOUT_S = 120,
     CONNECTION_BUFFER_SIZE = 256 << 10, // holds the headers, and half of it is a piece of an upload
     CONNECTION_STACK_SIZE = 1 << 20,
     CONNECTION_SLACK = 16, // the listener's count runs a little behind the library's
@@ -21,8 +20,9 @@ static bool check_exposure(const struct http_options *options, const struct site
     if (options->tls_key && !options->tls_cert) {
         return FAIL(err, ERROR_CODE_INVALID_ARGUMENT, "Give --tls-cert too.", "--tls-key has no certificate.");
     }
-    if (!options->max_connections) {
-        return FAIL(err, ERROR_CODE_INVALID_ARGUMENT, "Give 1 or more.", "max-connections cannot be 0.");
+    if (!options->max_connections || !options->idle_seconds) {
+        return FAIL(err, ERROR_CODE_INVALID_ARGUMENT, "Give 1 or more.", "%s cannot be 0.",
+                    options->max_connections ? "idle-seconds" : "max-connections");
     }
     if ((!site->is_loopback || options->is_behind_proxy) && !has_tokens && !options->oidc.issuer) {
         return FAIL(err, ERROR_CODE_INVALID_ARGUMENT,
@@ -54,16 +54,6 @@ bool http_options_check(const struct http_options *options, bool has_tokens, str
     return ok;
 }
 
-static void count_connection(void *context, UNUSED struct MHD_Connection *connection, UNUSED void **own,
-                             enum MHD_ConnectionNotificationCode change) {
-    struct http_server *server = context;
-    if (change == MHD_CONNECTION_NOTIFY_STARTED) {
-        server->connections++;
-    } else {
-        server->connections--;
-    }
-}
-
 // Routes decode each segment themselves: decoded whole, %2F would split a name and %00 cut it short.
 static size_t keep_escapes(UNUSED void *context, UNUSED struct MHD_Connection *connection, char *text) {
     return strlen(text);
@@ -75,7 +65,7 @@ static bool start_daemon(struct http_server *server, struct error *err) {
     struct MHD_OptionItem numbers[] = {
         {MHD_OPTION_CONNECTION_LIMIT, options->max_connections + CONNECTION_SLACK},
         {MHD_OPTION_PER_IP_CONNECTION_LIMIT, has_one_peer ? 0 : (options->max_connections + 1) / 2},
-        {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_S},
+        {MHD_OPTION_CONNECTION_TIMEOUT, options->idle_seconds},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BUFFER_SIZE},
         {MHD_OPTION_THREAD_STACK_SIZE, CONNECTION_STACK_SIZE},
         {MHD_OPTION_END},
@@ -83,7 +73,7 @@ static bool start_daemon(struct http_server *server, struct error *err) {
     server->daemon = MHD_start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET | MHD_USE_ITC, 0, NULL,
         NULL, handle_request, server, MHD_OPTION_NOTIFY_COMPLETED, end_request, server, MHD_OPTION_NOTIFY_CONNECTION,
-        count_connection, server, MHD_OPTION_UNESCAPE_CALLBACK, keep_escapes, NULL, MHD_OPTION_ARRAY, numbers,
+        connections_track, &server->connections, MHD_OPTION_UNESCAPE_CALLBACK, keep_escapes, NULL, MHD_OPTION_ARRAY, numbers,
         MHD_OPTION_END);
     return server->daemon || FAIL(err, ERROR_CODE_UNAVAILABLE, "Check the limits on threads and open files.",
                                   "libmicrohttpd would not start.");
@@ -117,6 +107,7 @@ struct http_server *http_server_start(const struct http_options *options, const 
     server->options = options;
     server->services = services;
     server->pool = pool;
+    pthread_mutex_init(&server->connections.lock, NULL);
     if (!start(server, err)) {
         http_server_stop(server);
         return NULL;
@@ -157,6 +148,7 @@ void http_server_stop(struct http_server *server) {
         oidc_destroy(server->oidc);
     }
     tls_close(server->tls);
+    pthread_mutex_destroy(&server->connections.lock);
     arena_deinit(&server->arena);
     memory_free(server);
 }

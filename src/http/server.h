@@ -13,7 +13,7 @@ struct http_options {
     ARRAY(const char *) allowed_hosts;
     bool is_behind_proxy; // which provides TLS, and whose X-Forwarded headers are believed
     unsigned max_connections;
-    unsigned drain_seconds;
+    unsigned idle_seconds, drain_seconds;
     struct oidc_options oidc; // off without an issuer
     const char *oidc_scope;
 };

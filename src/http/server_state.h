@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "http/connections.h"
 #include "http/metrics.h"
 #include "http/server.h"
 #include "http/site.h"
@@ -23,7 +24,8 @@ struct http_server {
     struct MHD_Daemon *daemon;
     struct listener *listener;
 
-    atomic_uint connections, requests; // open now
+    struct connections connections;
+    atomic_uint requests; // under way
     atomic_bool is_draining;           // new requests are refused
     atomic_bool is_aborting;           // running ones are cancelled
 };

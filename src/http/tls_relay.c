@@ -5,7 +5,7 @@
 #include "base/platform/system.h"
 #include "http/tls.h"
 
-enum { LANE_SIZE = 64 << 10, TICK_MS = 250, HANDSHAKE_MS = 10000, STALL_MS = 120000, STOPPING_STALL_MS = 1000 };
+enum { LANE_SIZE = 64 << 10, TICK_MS = 250, HANDSHAKE_MS = 10000, STOPPING_STALL_MS = 1000 };
 
 // Bytes on their way in one direction. It is refilled only once it is empty, which is the back-pressure.
 struct lane {
@@ -107,7 +107,7 @@ static bool move_outbound(struct relay *relay) {
 }
 
 // What a client sent before it broke off is still delivered, so that a resumed upload loses nothing.
-static bool pump(struct relay *relay, const atomic_bool *is_stopping) {
+static bool pump(struct relay *relay, int stall_ms, const atomic_bool *is_stopping) {
     int64_t moved_ms = now_ms();
     while (!relay->outbound.has_ended && !(relay->is_broken && relay->is_inside_told)) {
         relay->outside.read = relay->outside.write = relay->inside.read = relay->inside.write = false;
@@ -118,11 +118,11 @@ static bool pump(struct relay *relay, const atomic_bool *is_stopping) {
             continue;
         }
         // While the inside is being read, its own time-out applies. Otherwise its closing would go unseen.
-        if (!relay->inside.read && now_ms() - moved_ms > (*is_stopping ? STOPPING_STALL_MS : STALL_MS)) {
+        if (!relay->inside.read && now_ms() - moved_ms > (*is_stopping ? STOPPING_STALL_MS : stall_ms)) {
             return false;
         }
         struct socket_interest interests[] = {relay->outside, relay->inside};
-        (void)socket_wait(interests, COUNT_OF(interests), relay->inside.read ? STALL_MS : TICK_MS);
+        (void)socket_wait(interests, COUNT_OF(interests), relay->inside.read ? stall_ms : TICK_MS);
     }
     if (!relay->is_broken) {
         (void)SSL_shutdown(relay->ssl);
@@ -130,12 +130,12 @@ static bool pump(struct relay *relay, const atomic_bool *is_stopping) {
     return !relay->is_broken;
 }
 
-bool tls_relay(struct tls *tls, socket_handle outside, socket_handle inside, const char *peer,
+bool tls_relay(struct tls *tls, socket_handle outside, socket_handle inside, const char *peer, int stall_ms,
                const atomic_bool *is_stopping) {
     struct relay relay = {tls_new_connection(tls), .outside.socket = outside, .inside.socket = inside};
     bool has_replied = false;
     if (relay.ssl && SSL_set_fd(relay.ssl, (int)outside)) {
-        has_replied = shake_hands(&relay, is_stopping) ? pump(&relay, is_stopping) : explain_failed_handshake(&relay, peer);
+        has_replied = shake_hands(&relay, is_stopping) ? pump(&relay, stall_ms, is_stopping) : explain_failed_handshake(&relay, peer);
     }
     SSL_free(relay.ssl);
     return has_replied;

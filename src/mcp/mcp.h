@@ -5,24 +5,12 @@
 #pragma once
 
 #include "base/array.h"
-#include "tools/dispatch.h"
+#include "mcp/replies.h"
 
 #define MCP_STATELESS_VERSION "2026-07-28"
 #define MCP_META_VERSION "io.modelcontextprotocol/protocolVersion"
 
 enum { MCP_MAX_BODY_SIZE = 4 << 20, MCP_MAX_BATCH = 64 };
-
-enum rpc_code {
-    RPC_PARSE_ERROR = -32700,
-    RPC_INVALID_REQUEST = -32600,
-    RPC_METHOD_NOT_FOUND = -32601,
-    RPC_INVALID_PARAMS = -32602,
-    RPC_INTERNAL_ERROR = -32603,
-    RPC_SERVER_ERROR = -32000,
-    RPC_RESOURCE_NOT_FOUND = -32002,
-    RPC_HEADER_MISMATCH = -32020,
-    RPC_UNSUPPORTED_VERSION = -32022,
-};
 
 struct mcp_server;
 
@@ -67,6 +55,7 @@ struct mcp_exchange {
     const char *session_id; // of a session that this opens
     const char *tool_name;  // as it was typed, if this is one tools/call
 
+    int64_t received_ns;
     cJSON *body;
     ARRAY(struct mcp_message) messages;
     bool is_batch;
@@ -86,10 +75,3 @@ const char *mcp_exchange_refuse(struct mcp_exchange *exchange, const struct erro
 
 // Takes one that was never begun.
 void mcp_exchange_end(struct mcp_exchange *exchange);
-
-// A JSON-RPC error. `id` and `data` are JSON texts, or NULL.
-const char *mcp_error_text(struct arena *arena, const char *id, enum rpc_code code, const char *message,
-                           const char *data);
-
-// The result of a tools/call that failed, as fields of an open object.
-void mcp_write_tool_failure(struct json_writer *out, const char *tool, const struct error *err);

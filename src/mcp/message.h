@@ -7,8 +7,6 @@
 
 enum mcp_era { ERA_SESSION = 1, ERA_STATELESS = 2, ERA_BOTH = ERA_SESSION | ERA_STATELESS };
 
-enum mcp_caching { CACHING_NONE, CACHING_PUBLIC, CACHING_PRIVATE };
-
 struct mcp_method {
     const char *name;
     // Writes the result's fields into `message->out`, or returns mcp_fail.

@@ -1,10 +1,8 @@
-// The table of methods, the envelope of every reply, and the methods about the server and its tools.
+// The table of methods, and the methods about the server and its tools.
 #include "base/json_reader.h"
 #include "mcp/message.h"
 #include "mcp/progress_meter.h"
 #include "mcp/tool_runner.h"
-
-enum { LIST_TTL_MS = 300000 };
 
 const char *const mcp_session_versions[MCP_SESSION_VERSION_COUNT] = {"2025-11-25", "2025-06-18", "2025-03-26"};
 
@@ -28,28 +26,6 @@ void mcp_write_versions(struct json_writer *out, const char *key) {
     json_end_array(out);
 }
 
-// With no memory left for the text, the error loses its id, but is still JSON.
-const char *mcp_error_text(struct arena *arena, const char *id, enum rpc_code code, const char *message,
-                           const char *data) {
-    struct arena own = {0}; // the caller's may have failed already
-    struct json_writer out = {.text.arena = &own};
-    json_begin_object(&out, NULL);
-    json_string(&out, "jsonrpc", "2.0");
-    json_raw(&out, "id", id && *id ? id : "null");
-    json_begin_object(&out, "error");
-    json_int(&out, "code", code);
-    json_string(&out, "message", *message ? message : "There is not enough memory for this request. Try again.");
-    if (data && !arena->failed) {
-        json_raw(&out, "data", data);
-    }
-    json_end_object(&out);
-    json_end_object(&out);
-    bool is_whole = !own.failed;
-    arena_absorb(arena, &own);
-    return is_whole ? text_chars(&out.text)
-                    : "{\"jsonrpc\":\"2.0\",\"id\":null,\"error\":{\"code\":-32603,\"message\":\"Out of memory.\"}}";
-}
-
 bool mcp_fail(struct mcp_message *message, enum rpc_code code, const char *data, const char *format, ...) {
     struct text text = {.arena = message->exchange->arena};
     va_list arguments;
@@ -66,10 +42,6 @@ bool mcp_refuse_cursor(struct mcp_message *message) {
            mcp_fail(message, RPC_INVALID_PARAMS, NULL, "This cursor is not valid. List again without one.");
 }
 
-static void write_server_info(struct json_writer *out, const char *key) {
-    json_raw(out, key, "{\"name\":\"etwlens\",\"version\":\"" ETWLENS_VERSION "\"}");
-}
-
 static void write_offer(struct json_writer *out) {
     json_raw(out, "capabilities", "{\"tools\":{},\"prompts\":{},\"resources\":{}}");
     json_string(out, "instructions", instructions);
@@ -77,7 +49,7 @@ static void write_offer(struct json_writer *out) {
 
 static bool initialize(struct mcp_message *message) {
     json_string(&message->out, "protocolVersion", message->exchange->version);
-    write_server_info(&message->out, "serverInfo");
+    json_raw(&message->out, "serverInfo", MCP_SERVER_INFO);
     write_offer(&message->out);
     return true;
 }
@@ -116,15 +88,9 @@ static void notify_progress(void *context, const char *phase, uint64_t done, uin
         return;
     }
     struct arena arena = {0};
-    struct json_writer out = {.text.arena = &arena};
-    text_add(&out.text, "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/progress\"");
-    json_begin_object(&out, "params");
-    json_raw(&out, "progressToken", watch->message->progress_token);
-    progress_meter_write(&watch->meter, &out);
-    json_end_object(&out);
-    json_end_object(&out);
-    if (!arena.failed) {
-        exchange->notify(exchange->context, text_chars(&out.text));
+    const char *json = progress_meter_notification(&watch->meter, &arena, watch->message->progress_token);
+    if (json) {
+        exchange->notify(exchange->context, json);
     }
     arena_deinit(&arena);
 }
@@ -139,30 +105,8 @@ bool mcp_run_tool(struct mcp_message *message, const struct tool *tool, const cJ
                   struct error *err) {
     struct watch watch = {.message = message};
     struct progress progress = {notify_progress, is_cancelled, &watch};
-    struct tool_request request = {tool, args, message->exchange->caller, &progress, .is_patient = true};
+    struct tool_request request = {tool, args, message->exchange->caller, &progress, message->exchange->received_ns, true};
     return tool_run_apart(mcp_services(message), &request, message->exchange->arena, answer, err);
-}
-
-static void write_text_content(struct json_writer *out, const char *text) {
-    json_begin_array(out, "content");
-    json_begin_object(out, NULL);
-    json_string(out, "type", "text");
-    json_string(out, "text", text);
-    json_end_object(out);
-    json_end_array(out);
-}
-
-// Some clients show only one of the two forms, and no error flag, so each says in words that the call failed.
-void mcp_write_tool_failure(struct json_writer *out, const char *tool, const struct error *err) {
-    const char *text = arena_format(out->text.arena, "%s failed: %s", tool, error_message(err).chars);
-    write_text_content(out, text);
-    json_begin_object(out, "structuredContent");
-    json_begin_object(out, "error");
-    json_string(out, "code", error_code_name(err->code));
-    json_string(out, "message", text);
-    json_end_object(out);
-    json_end_object(out);
-    json_bool(out, "isError", true);
 }
 
 static bool call_tool(struct mcp_message *message) {
@@ -179,8 +123,7 @@ static bool call_tool(struct mcp_message *message) {
     }
     struct tool_answer answer;
     if (mcp_run_tool(message, tool, cJSON_IsObject(args) ? args : NULL, &answer, &err)) {
-        write_text_content(&message->out, answer.text);
-        json_raw(&message->out, "structuredContent", answer.json);
+        mcp_write_tool_answer(&message->out, &answer);
     } else {
         mcp_write_tool_failure(&message->out, tool->name, &err);
     }
@@ -214,34 +157,13 @@ const char *mcp_method_named_by(const char *name) {
     return method ? method->named_by : NULL;
 }
 
-static void write_stateless_fields(struct json_writer *out, enum mcp_caching caching) {
-    json_string(out, "resultType", "complete");
-    if (caching != CACHING_NONE) {
-        json_int(out, "ttlMs", caching == CACHING_PUBLIC ? LIST_TTL_MS : 0);
-        json_string(out, "cacheScope", caching == CACHING_PUBLIC ? "public" : "private");
-    }
-    json_begin_object(out, "_meta");
-    write_server_info(out, "io.modelcontextprotocol/serverInfo");
-    json_end_object(out);
-}
-
 const char *mcp_message_answer(struct mcp_message *message) {
     struct json_writer *out = &message->out;
     if (message->failure) {
         return message->failure;
     }
-    json_begin_object(out, NULL);
-    json_string(out, "jsonrpc", "2.0");
-    json_raw(out, "id", message->id);
-    json_begin_object(out, "result");
-    if (!message->method->answer(message)) {
-        return message->failure;
-    }
-    if (message->exchange->is_stateless) {
-        write_stateless_fields(out, message->method->caching);
-    }
-    json_end_object(out);
-    json_end_object(out);
-    return out->text.arena->failed ? mcp_error_text(out->text.arena, message->id, RPC_INTERNAL_ERROR, "", NULL)
-                                   : text_chars(&out->text);
+    mcp_begin_result(out, message->id);
+    return message->method->answer(message)
+               ? mcp_end_result(out, message->id, message->exchange->is_stateless, message->method->caching)
+               : message->failure;
 }

@@ -33,3 +33,16 @@ void progress_meter_write(const struct progress_meter *meter, struct json_writer
     }
     json_string(out, "message", meter->total ? message : meter->phase);
 }
+
+const char *progress_meter_notification(const struct progress_meter *meter, struct arena *arena, const char *token) {
+    struct json_writer out = {.text.arena = arena};
+    json_begin_object(&out, NULL);
+    json_string(&out, "jsonrpc", "2.0");
+    json_string(&out, "method", "notifications/progress");
+    json_begin_object(&out, "params");
+    json_raw(&out, "progressToken", token);
+    progress_meter_write(meter, &out);
+    json_end_object(&out);
+    json_end_object(&out);
+    return arena->failed ? NULL : text_chars(&out.text);
+}

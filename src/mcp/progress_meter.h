@@ -17,3 +17,6 @@ bool progress_meter_step(struct progress_meter *meter, const char *phase, uint64
 
 // Writes `progress`, `total` if it is known, and `message`. The total covers the phases so far, so it grows.
 void progress_meter_write(const struct progress_meter *meter, struct json_writer *out);
+
+// The same as a whole notifications/progress. `token` is JSON text. NULL when memory runs out.
+const char *progress_meter_notification(const struct progress_meter *meter, struct arena *arena, const char *token);

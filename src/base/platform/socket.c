@@ -105,6 +105,10 @@ void socket_finish_sending(socket_handle socket) {
     (void)shutdown((native_socket)socket, SOCKET_SHUT_SENDING);
 }
 
+void socket_finish_both(socket_handle socket) {
+    (void)shutdown((native_socket)socket, SOCKET_SHUT_BOTH);
+}
+
 static int outcome(int moved) {
     if (moved >= 0) {
         return moved;

@@ -42,6 +42,9 @@ void socket_close(socket_handle socket);
 // The peer reads the end of the stream, and can still send.
 void socket_finish_sending(socket_handle socket);
 
+// Ends both directions, for the thread that owns the socket to notice and close it.
+void socket_finish_both(socket_handle socket);
+
 enum { SOCKET_WOULD_BLOCK = -1, SOCKET_BROKEN = -2 };
 
 // The number of bytes moved, or one of the values above. Receiving 0 is the end of the stream.

@@ -9,6 +9,7 @@
 typedef SOCKET native_socket;
 #define SOCKET_SEND_FLAGS 0
 #define SOCKET_SHUT_SENDING SD_SEND
+#define SOCKET_SHUT_BOTH SD_BOTH
 #else
 #include <netdb.h>
 #include <netinet/in.h>
@@ -18,6 +19,7 @@ typedef SOCKET native_socket;
 typedef int native_socket;
 #define SOCKET_SEND_FLAGS MSG_NOSIGNAL
 #define SOCKET_SHUT_SENDING SHUT_WR
+#define SOCKET_SHUT_BOTH SHUT_RDWR
 #endif
 
 void socket_system_start(void);

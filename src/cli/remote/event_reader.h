@@ -1,6 +1,7 @@
 // Reads a reply that is either server-sent events or one JSON text, as it arrives.
 #pragma once
 
+#include "base/text.h"
 #include "net/client.h"
 
 enum { EVENT_MAX_SIZE = 256 << 20 };

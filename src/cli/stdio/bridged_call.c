@@ -3,14 +3,13 @@
 #include "base/platform/system.h"
 #include "base/word_list.h"
 #include "cli/stdio/bridged_message.h"
-#include "mcp/message.h"
+#include "mcp/replies.h"
 #include "tools/arg_values.h"
+#include "tools/tool_args.h"
 
 #define TRACE_ARGUMENTS "path traceId tracePath baseline baselinePath baselineTrace"
 #define TOOLS_WITHOUT_TRACE_PATH "set_symbol_path add_symbol_server create_upload_url"
 #define TOOLS_THAT_LET_GO "unload_trace delete_trace"
-
-enum { FALLBACK_WAIT_MS = 45000 };
 
 static const cJSON *params_of(const struct bridged_message *message) {
     return json_member(message->json, "params");
@@ -104,9 +103,9 @@ static bool leave_the_rest(struct bridged_message *message, const struct tool *t
 static bool read_deadline(struct arena *arena, const cJSON *args, int64_t *deadline_ns) {
     static const struct arg wait_ms = {"waitMs", ARG_INT};
     const cJSON *given = cJSON_GetObjectItem(args, wait_ms.name);
-    double ms = FALLBACK_WAIT_MS;
+    double ms = DEFAULT_WAIT_MS;
     bool is_valid = !given || cJSON_IsNull(given) || (typed_number(arena, &wait_ms, given, &ms) && ms >= 0 && ms <= INT32_MAX);
-    *deadline_ns = system_monotonic_ns() + (int64_t)(is_valid ? ms : FALLBACK_WAIT_MS) * 1000000;
+    *deadline_ns = system_monotonic_ns() + (int64_t)(is_valid ? ms : DEFAULT_WAIT_MS) * 1000000;
     return is_valid;
 }
 

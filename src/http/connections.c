@@ -1,0 +1,93 @@
+#include "http/connections.h"
+
+#include <stdlib.h>
+
+#include "base/platform/socket.h"
+#include "base/platform/system.h"
+
+struct connection {
+    struct connection *next, **link; // `link` points at this one, and is NULL once it is off the list
+    socket_handle socket;            // libmicrohttpd closes it only after its last notice
+    int64_t idle_since_ns;           // INT64_MAX while it is busy
+};
+
+static void unlist(struct connections *list, struct connection *connection) {
+    if (connection->link) {
+        *connection->link = connection->next;
+        if (connection->next) {
+            connection->next->link = connection->link;
+        }
+        connection->link = NULL;
+        list->count--;
+    }
+}
+
+// Outside the memory budget, as a request is.
+void connections_track(void *context, struct MHD_Connection *connection, void **own,
+                       enum MHD_ConnectionNotificationCode change) {
+    struct connections *list = context;
+    pthread_mutex_lock(&list->lock);
+    if (change == MHD_CONNECTION_NOTIFY_CLOSED && *own) {
+        unlist(list, *own);
+        free(*own);
+        *own = NULL;
+    } else if (change == MHD_CONNECTION_NOTIFY_STARTED && (*own = malloc(sizeof(struct connection)))) {
+        struct connection *added = *own;
+        MHD_socket socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+        *added = (struct connection){list->first, &list->first, (socket_handle)socket, system_monotonic_ns()};
+        if (list->first) {
+            list->first->link = &added->next;
+        }
+        list->first = added;
+        list->count++;
+    }
+    pthread_mutex_unlock(&list->lock);
+}
+
+void connections_set_busy(struct connections *list, struct MHD_Connection *connection, bool is_busy) {
+    struct connection *own = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    pthread_mutex_lock(&list->lock);
+    if (own) {
+        own->idle_since_ns = is_busy ? INT64_MAX : system_monotonic_ns();
+    }
+    pthread_mutex_unlock(&list->lock);
+}
+
+unsigned connections_count(struct connections *list) {
+    pthread_mutex_lock(&list->lock);
+    unsigned count = list->count;
+    pthread_mutex_unlock(&list->lock);
+    return count;
+}
+
+static void drop(struct connections *list, struct connection *connection) {
+    socket_finish_both(connection->socket);
+    unlist(list, connection);
+}
+
+void connections_drop_idle(struct connections *list, int64_t idle_ms) {
+    int64_t limit_ns = system_monotonic_ns() - idle_ms * 1000000;
+    pthread_mutex_lock(&list->lock);
+    for (struct connection *each = list->first; each; each = each->next) {
+        if (each->idle_since_ns < limit_ns) {
+            drop(list, each);
+        }
+    }
+    pthread_mutex_unlock(&list->lock);
+}
+
+bool connections_drop_idlest(struct connections *list, int64_t idle_ms) {
+    int64_t limit_ns = system_monotonic_ns() - idle_ms * 1000000;
+    struct connection *idlest = NULL;
+    pthread_mutex_lock(&list->lock);
+    for (struct connection *each = list->first; each; each = each->next) {
+        if (each->idle_since_ns < (idlest ? idlest->idle_since_ns : limit_ns)) {
+            idlest = each;
+        }
+    }
+    if (idlest) {
+        drop(list, idlest);
+    }
+    pthread_mutex_unlock(&list->lock);
+    return idlest != NULL;
+}
