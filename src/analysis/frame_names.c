@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/symbol_snapshot.h"
 #include "base/map.h"
 #include "base/string_pool.h"
 
@@ -22,6 +23,8 @@ struct frame_names {
     struct map numbers;
     uint32_t *module_words;
     uint32_t *module_numbers, *method_numbers; // 0 until asked for
+    struct symbol_snapshot symbols;
+    struct map symbol_numbers; // from a module and a name in its table
 };
 
 static uint32_t add_word(struct frame_names *names, const char *text) {
@@ -59,7 +62,7 @@ uint32_t frame_names_add(struct frame_names *names, const char *module, const ch
 }
 
 struct frame_names *frame_names_create(struct arena *arena, const struct trace *trace,
-                                       UNUSED const struct symbol_context *symbols, enum frame_grouping grouping) {
+                                       const struct symbol_context *symbols, enum frame_grouping grouping) {
     struct frame_names *names = ARENA_NEW(arena, struct frame_names, 1);
     if (!names) {
         return NULL;
@@ -73,22 +76,58 @@ struct frame_names *frame_names_create(struct arena *arena, const struct trace *
         .module_numbers = ARENA_NEW(arena, uint32_t, trace->modules.count),
         .method_numbers = ARENA_NEW(arena, uint32_t, trace->methods.count),
     };
+    symbol_snapshot_init(&names->symbols, arena, trace, symbols);
     ARRAY_PUSH(arena, &names->word_texts, "?");
     frame_names_add(names, "?", "?");
     return arena->failed ? NULL : names;
 }
 
-void frame_names_destroy(UNUSED struct frame_names *names) {
+void frame_names_destroy(struct frame_names *names) {
+    if (names) {
+        symbol_snapshot_deinit(&names->symbols);
+    }
 }
 
-bool frame_names_resolve(UNUSED struct frame_names *names, UNUSED const uint64_t *module_weights,
-                         UNUSED uint64_t total_weight, UNUSED struct error *err) {
-    return true;
+bool frame_names_resolve(struct frame_names *names, const uint64_t *module_weights, uint64_t total_weight,
+                         struct error *err) {
+    return symbol_snapshot_add(&names->symbols, module_weights, total_weight, err);
 }
 
-size_t frame_names_of(struct frame_names *names, uint32_t frame, UNUSED bool is_return_address,
-                      uint32_t numbers[FRAME_MAX_NAMES]) {
+const struct symbol_table *frame_names_table(const struct frame_names *names, uint32_t module) {
+    return names->symbols.modules[module].table;
+}
+
+uint32_t frame_names_address(const struct frame_names *names, uint32_t frame, bool is_return_address) {
     const struct frame *code = &names->trace->frames.items[frame];
+    const struct symbol_table *table = code->method ? NULL : frame_names_table(names, code->module);
+    // With no code just before it, it follows no call: a thread was about to run a function's first instruction.
+    bool follows_call = is_return_address && code->offset && (!table || symbol_table_function_at(table, code->offset - 1));
+    return code->offset - follows_call;
+}
+
+static uint32_t add_symbol(struct frame_names *names, uint32_t module, const struct symbol_frame *symbol) {
+    uint32_t number = map_get(&names->symbol_numbers, module, symbol->name, NAME_UNKNOWN);
+    if (number == NAME_UNKNOWN) {
+        const char *function = symbol_frame_name(names->arena, frame_names_table(names, module), symbol);
+        number = add_function(names, module_word(names, module), *function ? function : "?");
+        map_put(names->arena, &names->symbol_numbers, module, symbol->name, number);
+    }
+    return number;
+}
+
+size_t frame_names_of(struct frame_names *names, uint32_t frame, bool is_return_address,
+                      uint32_t numbers[FRAME_MAX_NAMES]) {
+    _Static_assert((int)FRAME_MAX_NAMES == (int)SYMBOL_MAX_FRAMES, "a frame's names are its symbols'");
+    const struct frame *code = &names->trace->frames.items[frame];
+    const struct symbol_table *table = code->method ? NULL : frame_names_table(names, code->module);
+    struct symbol_frame symbols[SYMBOL_MAX_FRAMES];
+    size_t count = table ? symbol_table_names(table, frame_names_address(names, frame, is_return_address), symbols) : 0;
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = add_symbol(names, code->module, &symbols[i]);
+    }
+    if (count) {
+        return count;
+    }
     if (!code->method && names->grouping == GROUP_BY_ADDRESS && code->module > MODULE_STILL_WAITING) {
         struct name name = {.module = module_word(names, code->module), .detail = code->offset, .is_address = true};
         numbers[0] = add_name(names, name);
@@ -104,12 +143,10 @@ size_t frame_names_of(struct frame_names *names, uint32_t frame, UNUSED bool is_
     return 1;
 }
 
-bool frame_is_named(struct frame_names *names, uint32_t frame, UNUSED bool is_return_address) {
-    return names->trace->frames.items[frame].method != 0;
-}
-
-bool frame_names_has_symbols(UNUSED const struct frame_names *names, UNUSED uint32_t module) {
-    return false;
+bool frame_is_named(struct frame_names *names, uint32_t frame, bool is_return_address) {
+    const struct frame *code = &names->trace->frames.items[frame];
+    const struct symbol_table *table = frame_names_table(names, code->module);
+    return code->method || (table && symbol_table_function_at(table, frame_names_address(names, frame, is_return_address)));
 }
 
 size_t frame_names_count(const struct frame_names *names) {
@@ -150,10 +187,10 @@ int frame_names_compare(const struct frame_names *names, uint32_t a, uint32_t b)
     return strcmp(frame_name_function(names, a), frame_name_function(names, b));
 }
 
-struct symbol_texts frame_names_pending(UNUSED const struct frame_names *names) {
-    return (struct symbol_texts){0};
+struct symbol_texts frame_names_pending(const struct frame_names *names) {
+    return symbol_snapshot_pending(&names->symbols);
 }
 
-struct symbol_texts frame_names_warnings(UNUSED const struct frame_names *names) {
-    return (struct symbol_texts){0};
+struct symbol_texts frame_names_warnings(const struct frame_names *names) {
+    return symbol_snapshot_warnings(&names->symbols);
 }

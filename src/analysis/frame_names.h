@@ -5,6 +5,7 @@
 #pragma once
 
 #include "symbols/service.h"
+#include "symbols/table.h"
 #include "trace/trace.h"
 
 enum {
@@ -43,8 +44,11 @@ size_t frame_names_of(struct frame_names *names, uint32_t frame, bool is_return_
 // Whether the frame has a function's name, whatever the grouping.
 bool frame_is_named(struct frame_names *names, uint32_t frame, bool is_return_address);
 
-// False if every native frame of the module is unnamed. Unless grouped by address they then share one name.
-bool frame_names_has_symbols(const struct frame_names *names, uint32_t module);
+// The module's native symbols, or NULL.
+const struct symbol_table *frame_names_table(const struct frame_names *names, uint32_t module);
+
+// The offset that names a frame: its own, or one inside the call that it follows.
+uint32_t frame_names_address(const struct frame_names *names, uint32_t frame, bool is_return_address);
 
 // The number of a made-up frame, such as ("[ETW Overhead]", "?").
 uint32_t frame_names_add(struct frame_names *names, const char *module, const char *function);

@@ -269,6 +269,7 @@ bool net_send(struct arena *arena, const struct net_request *request, struct net
         if (!exchange_once(&exchange, strcmp(url.origin, first_origin) == 0 ? request->headers : NULL, &address)) {
             return false;
         }
+        response->redirect = address;
         if (!address || !request->allows_redirect || request->body.data || request->body_file) {
             return true;
         }

@@ -15,6 +15,7 @@ struct net_response {
     int status;      // 0 if no answer came
     bool was_connected;
     const char *url; // the last one asked
+    const char *redirect; // where a 3xx answer points, or NULL
     ARRAY(struct net_header) headers;
     struct bytes body; // unless it went to a file or a stream; followed by a zero byte
     uint64_t size;     // of the body, wherever it went

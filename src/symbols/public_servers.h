@@ -8,6 +8,7 @@ enum public_server_id { PUBLIC_SERVER_CHROMIUM, PUBLIC_SERVER_MICROSOFT, PUBLIC_
 struct public_server {
     const char *url;
     const char *reason;
+    const char *storage; // where it redirects downloads to, or NULL
 };
 
 extern const struct public_server public_servers[PUBLIC_SERVER_COUNT];

@@ -26,8 +26,21 @@ void symbol_service_destroy(struct symbol_service *service);
 // The caller's symbol path, without secrets; "" if there is none.
 const char *symbol_service_path(struct arena *arena, const struct symbol_context *context);
 
-// Where downloads go unless the path says otherwise.
+// Changes the caller's path alone. It fails, changing nothing, for a server or folder that is not allowed.
+MUST_USE bool symbol_service_set_path(struct arena *arena, const struct symbol_context *context, const char *text,
+                                      bool appends, struct error *err);
+
+bool symbol_service_has_server(struct arena *arena, const struct symbol_context *context, const char *url);
+
+// Fails for a folder that callers may not name.
+MUST_USE bool symbol_service_check_folder(struct arena *arena, const struct symbol_service *service, const char *folder,
+                                          struct error *err);
+
+// Where downloads go unless the path says otherwise, and where uploads do. "" without a data folder.
 const char *symbol_service_cache_folder(const struct symbol_service *service);
+const char *symbol_service_store_folder(const struct symbol_service *service);
+
+const struct symbol_settings *symbol_service_settings(const struct symbol_service *service);
 
 // The caller's path and the options that can change an answer, as an object without secrets.
 void symbol_service_write_configuration(const struct symbol_context *context, struct json_writer *out, const char *key);

@@ -53,6 +53,17 @@ const char *symbol_file_store_path(struct arena *arena, const struct symbol_file
     return arena_format(arena, "%s/%s/%s", id->name, symbol_file_key(id).chars, id->name);
 }
 
+const char *symbol_file_packed_name(struct arena *arena, const struct symbol_file_id *id) {
+    size_t size = strlen(id->name);
+    while (size && (id->name[--size] & 0xC0) == 0x80) {
+    }
+    return arena_format(arena, "%.*s_", (int)size, id->name);
+}
+
+const char *symbol_file_tier(struct arena *arena, const struct symbol_file_id *id) {
+    return arena_format(arena, "%.*s", (int)utf8_prefix_size(id->name, 2), id->name);
+}
+
 static bool parse_hex(const char *digits, size_t count, uint32_t *value) {
     *value = 0;
     for (size_t i = 0; i < count; i++) {

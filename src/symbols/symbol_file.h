@@ -31,7 +31,13 @@ struct symbol_key symbol_file_key(const struct symbol_file_id *id);
 // "name/key/name"
 const char *symbol_file_store_path(struct arena *arena, const struct symbol_file_id *id);
 
-// The reverse. False if it is not such a path.
+// The name of its compressed form: "app.pd_".
+const char *symbol_file_packed_name(struct arena *arena, const struct symbol_file_id *id);
+
+// The folder that a store of two tiers puts before the name.
+const char *symbol_file_tier(struct arena *arena, const struct symbol_file_id *id);
+
+// The reverse of symbol_file_store_path. False if it is not such a path.
 MUST_USE bool symbol_file_parse_store_path(const char *path, struct symbol_file_id *id);
 
 // Fills all but the name, from the file's own bytes. Anything else fails with ERROR_CODE_BAD_SYMBOLS.

@@ -1,0 +1,36 @@
+// One GET from a symbol or source server: its token, the redirects that are allowed, and second tries.
+#pragma once
+
+#include "base/cursor.h"
+#include "symbols/attempt.h"
+#include "symbols/service.h"
+
+enum { DOWNLOADS_PER_SERVER = 8 };
+
+struct download {
+    struct symbol_service *service;
+    const char *url;
+    uint64_t size_limit;
+    int64_t deadline_ns; // 0 for none
+    const struct progress *progress;
+
+    // Takes the body in pieces, and starts anew at each `offset` of 0. If it is NULL, `body` gets the whole.
+    bool (*receive)(void *context, uint64_t offset, struct bytes piece, struct error *err);
+    void *context;
+
+    struct bytes body;
+    uint64_t size;
+    bool server_is_down;   // so no other file is worth asking for
+    bool is_local_failure; // of our own disk, memory or deadline, so not to be held against the server
+};
+
+// ATTEMPT_FOUND for a whole 2xx answer, whatever it holds.
+struct attempt download_run(struct arena *arena, struct download *download);
+
+// What a failure at the address is remembered by. A new token makes it another.
+const char *download_subject(struct arena *arena, const struct symbol_service *service, const char *url);
+
+// Waits, first come first served, until fewer than DOWNLOADS_PER_SERVER others have a turn at the server.
+// NULL when memory runs out or the service is stopping.
+struct server_queue *server_turn_begin(struct symbol_service *service, const char *url);
+void server_turn_end(struct symbol_service *service, struct server_queue *queue);

@@ -1,0 +1,171 @@
+// Symbol servers: the forms in which one may hold a file, and what is remembered when it has none.
+#include "base/utf8.h"
+#include "base/worker_pool.h"
+#include "symbols/find/download.h"
+#include "symbols/find/failures.h"
+#include "symbols/find/packed_file.h"
+#include "symbols/find/search.h"
+
+struct asking {
+    struct search *search;
+    const struct place *place;
+    struct staged_file staged;
+    struct download download; // the last one
+};
+
+static bool receive(void *context, uint64_t offset, struct bytes piece, struct error *err) {
+    struct asking *job = context;
+    if (!offset) {
+        staged_file_discard(&job->staged);
+        if (!search_begin_file(job->search, job->place, &job->staged, err)) {
+            return false;
+        }
+    }
+    return file_write(job->staged.file, piece.data, piece.size, err);
+}
+
+static struct attempt get_small_file(struct asking *job, const char *url) {
+    job->download = (struct download){job->search->plan->service, url, 1 << 20, .progress = &job->search->progress};
+    return download_run(&job->search->scratch, &job->download);
+}
+
+static struct attempt get_file(struct asking *job, const char *url) {
+    struct search *search = job->search;
+    job->download = (struct download){search->plan->service,         url,     SYMBOL_FILE_MAX_SIZE,
+                                      .progress = &search->progress, receive, job};
+    struct attempt attempt = download_run(&search->scratch, &job->download);
+    if (attempt.result == ATTEMPT_FOUND && !job->download.size) {
+        attempt = (struct attempt){ATTEMPT_BAD_FILE, attempt.place, "It is empty.", "Ask the server's owner."};
+    } else if (attempt.result == ATTEMPT_FOUND) {
+        worker_end_wait(); // what follows is work for a processor
+        attempt = search_take_download(search, job->place, &job->staged, attempt.place);
+        worker_begin_wait();
+        job->download.is_local_failure = attempt.result != ATTEMPT_BAD_FILE && attempt.result != ATTEMPT_MISMATCH;
+    }
+    staged_file_discard(&job->staged);
+    return attempt;
+}
+
+static bool may_ask(const struct search *search) {
+    return !search->want.asks_no_server && !(search->id == &search->want.fallback && search->id->kind == SYMBOL_FILE_BINARY);
+}
+
+struct attempt search_take_url(struct search *search, const struct place *place, const char *url) {
+    if (!may_ask(search)) {
+        return (struct attempt){ATTEMPT_NOT_FOUND, url_for_display(&search->scratch, url)};
+    }
+    worker_begin_wait();
+    struct attempt attempt = get_file(&(struct asking){search, place}, url);
+    worker_end_wait();
+    return attempt;
+}
+
+// A query in the server's address, such as a signature, stays at the end.
+static const char *url_of(struct asking *job, const char *relative) {
+    const char *server = job->place->location;
+    size_t size = strcspn(server, "?#");
+    struct text url = {.arena = &job->search->scratch};
+    text_add_bytes(&url, server, size - (server[size - 1] == '/'));
+    text_add_char(&url, '/');
+    text_add_url_encoded(&url, relative, "/");
+    text_add(&url, server + size);
+    return text_chars(&url);
+}
+
+// Storage services answer 403 for what they do not have.
+static bool says_absent(const struct attempt *attempt) {
+    return attempt->result == ATTEMPT_NOT_FOUND || (attempt->result == ATTEMPT_DENIED && strstr(attempt->detail, "403"));
+}
+
+static struct attempt ask_for_forms(struct asking *job, const char *tier) {
+    struct search *search = job->search;
+    struct arena *arena = &search->scratch;
+    const struct symbol_file_id *id = search->id;
+    const char *folder = arena_format(arena, "%s%s/%s", tier, id->name, symbol_file_key(id).chars);
+    const char *plain = arena_format(arena, "%s/%s", folder, id->name);
+    struct attempt first = get_file(job, url_of(job, plain));
+    if (!says_absent(&first)) {
+        return first;
+    }
+    struct attempt next = get_file(job, url_of(job, arena_format(arena, "%s/%s", folder, symbol_file_packed_name(arena, id))));
+    if (says_absent(&next)) {
+        next = get_small_file(job, url_of(job, arena_format(arena, "%s/file.ptr", folder)));
+        if (next.result == ATTEMPT_FOUND) {
+            next = search_follow_pointer(search, job->place, job->download.body, next.place);
+            job->download.is_local_failure = next.result != ATTEMPT_NOT_FOUND && next.result != ATTEMPT_UNAVAILABLE;
+            return next;
+        }
+    }
+    char *lower = arena_copy(arena, plain, strlen(plain));
+    if (says_absent(&next) && lower) { // as .NET's tools publish it
+        utf8_to_lower(lower);
+        next = strcmp(lower, plain) == 0 ? next : get_file(job, url_of(job, lower));
+    }
+    return says_absent(&next) ? first : next;
+}
+
+static bool has_two_tiers(struct asking *job, struct place *place) {
+    struct arena *arena = &job->search->scratch;
+    if (atomic_load(&place->tiers) == TIERS_UNKNOWN) {
+        struct attempt attempt = get_small_file(job, url_of(job, "index2.txt"));
+        bool is_two = attempt.result == ATTEMPT_FOUND && !looks_like_web_page(job->download.body);
+        if ((is_two || attempt.result == ATTEMPT_FOUND || says_absent(&attempt)) && !arena->failed) {
+            atomic_store(&place->tiers, is_two ? TIERS_TWO : TIERS_ONE);
+        }
+    }
+    return atomic_load(&place->tiers) == TIERS_TWO;
+}
+
+static struct attempt ask(struct asking *job, struct place *place) {
+    struct arena *arena = &job->search->scratch;
+    const char *tier = arena_format(arena, "%s/", symbol_file_tier(arena, job->search->id));
+    if (atomic_load(&place->tiers) == TIERS_TWO) {
+        return ask_for_forms(job, tier);
+    }
+    struct attempt attempt = ask_for_forms(job, "");
+    return says_absent(&attempt) && has_two_tiers(job, place) ? ask_for_forms(job, tier) : attempt;
+}
+
+static struct attempt ask_in_turn(struct search *search, struct place *place) {
+    struct arena *arena = &search->scratch;
+    struct symbol_service *service = search->plan->service;
+    struct asking job = {search, place};
+    const char *url = url_of(&job, symbol_file_store_path(arena, search->id));
+    const char *file_subject = download_subject(arena, service, url);
+    const char *server_subject = download_subject(arena, service, place->location);
+    struct attempt attempt = {ATTEMPT_PENDING, url_for_display(arena, url)};
+    if (service->settings.is_offline) {
+        return get_file(&job, url);
+    }
+    if (failure_recall(arena, service, file_subject, &attempt) || failure_recall(arena, service, server_subject, &attempt)) {
+        return attempt;
+    }
+    search_note(search, attempt);
+    attempt.result = ATTEMPT_UNAVAILABLE;
+    worker_begin_wait();
+    struct server_queue *turn = server_turn_begin(service, place->location);
+    if (turn && !failure_recall(arena, service, server_subject, &attempt)) {
+        attempt = ask(&job, place);
+        if (job.download.server_is_down && attempt.result == ATTEMPT_UNAVAILABLE) {
+            failure_remember(service, server_subject, &(struct attempt){attempt.result, place->label, attempt.detail, attempt.next_step});
+        } else if (attempt.result != ATTEMPT_FOUND && attempt.result != ATTEMPT_NOT_ALLOWED &&
+                   !job.download.is_local_failure && !arena->failed) {
+            failure_remember(service, file_subject, &attempt);
+        }
+    }
+    if (turn) {
+        server_turn_end(service, turn);
+    }
+    worker_end_wait();
+    return attempt;
+}
+
+bool search_server(struct search *search, struct place *place) {
+    struct arena *arena = &search->scratch;
+    const char *kept = arena_format(arena, "%s/%s", place->own_cache, symbol_file_store_path(arena, search->id));
+    if (*place->own_cache && path_get_info(kept, &(struct file_info){0}, &(struct error){0}) &&
+        search_note(search, search_take_file(search, &(struct place){PLACE_FOLDER, place->own_cache}, kept, kept))) {
+        return true;
+    }
+    return may_ask(search) && search_note(search, ask_in_turn(search, place));
+}
