@@ -13,9 +13,10 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 # shellcheck source=scripts/windows/recipes.sh
 source "$root/scripts/windows/recipes.sh"
 
-# A package comes after those that it needs.
-readonly packages=(zlib bzip2 libzstd xz-utils xxhash cjson expat capstone sqlite3 openssl
-    libmicrohttpd libarchive curl)
+# Configuring uses one processor, so the lanes run side by side. A package needs only zlib, which comes first, and
+# those before it in its lane.
+readonly lanes=('openssl curl' 'bzip2 libzstd xz-utils libarchive' 'xxhash cjson libmicrohttpd sqlite3 expat capstone')
+read -ra packages <<<"zlib ${lanes[*]}"
 
 # A private package index, so that this needs neither root nor deb-src lines in /etc.
 readonly apt_options=(-qq -o "Dir::Etc::sourcelist=$cache/apt/sources.list"
@@ -62,7 +63,7 @@ choose_versions() {
 }
 
 build() {
-    local package=$1 version=$2 built=$3 out=$3.partial work=$cache/work
+    local package=$1 version=$2 built=$3 out=$3.partial work=$cache/work-$1
     local upstream_version=${version%%[-+]*}
     echo "building $package $version for Windows" >&2
     rm -rf "$work" "$out"
@@ -70,10 +71,23 @@ build() {
     dpkg-source -q --no-check --no-copy -x "$cache/sources/${package}_$version.dsc" "$work"
     install -D -m 644 "$work/debian/copyright" "$out/licenses/${package}_$version.txt"
     # Not in a condition, where bash would ignore the recipe's errors.
-    (cd "$work" && "recipe_$package") >"$cache/$package.log" 2>&1 </dev/null &
+    (cd "$work" && time "recipe_$package") >"$cache/$package.log" 2>&1 </dev/null &
     wait $! || fail "$package did not build. See $cache/$package.log."
     mv "$out" "$built"
     rm -rf "$work"
+}
+
+add_packages() {
+    local package version recipe built
+    for package in "$@"; do
+        version=$(awk -v name="$package" '$1 == name { sub(/^[0-9]+:/, "", $2); print $2 }' "$cache/versions")
+        recipe=$({ declare -f "recipe_$package" compile_library cmake_library describe && "$cc" --version; } | sha256sum)
+        built=$cache/built/${package}_${version}_${recipe:0:12}
+        [[ -d $built ]] || build "$package" "$version" "$built"
+        cp -rs "$built/." "$prefix"
+        # pkg-config would follow a link, and then look for headers in the cache.
+        cp -r --remove-destination "$built/lib/pkgconfig" "$prefix/lib"
+    done
 }
 
 mkdir -p "$cache/sources"
@@ -84,13 +98,16 @@ if [[ -n ${ETWLENS_NEWEST_SOURCES-} || -z $(find "$cache" -maxdepth 1 -name vers
 fi
 
 rm -rf "$prefix"
-mkdir -p "$prefix"
-for package in "${packages[@]}"; do
-    version=$(awk -v name="$package" '$1 == name { sub(/^[0-9]+:/, "", $2); print $2 }' "$cache/versions")
-    recipe=$({ declare -f "recipe_$package" compile_library cmake_library describe && "$cc" --version; } | sha256sum)
-    built=$cache/built/${package}_${version}_${recipe:0:12}
-    [[ -d $built ]] || build "$package" "$version" "$built"
-    cp -rs "$built/." "$prefix"
-    # pkg-config would follow a link, and then look for headers in the cache.
-    cp -r --remove-destination "$built/lib/pkgconfig" "$prefix/lib"
+mkdir -p "$prefix"/{include,lib/pkgconfig,licenses}
+add_packages zlib
+running=()
+for lane in "${lanes[@]}"; do
+    # shellcheck disable=SC2086 # A lane is a list of words.
+    add_packages $lane &
+    running+=($!)
 done
+status=0
+for lane in "${running[@]}"; do
+    wait "$lane" || status=1
+done
+exit $status

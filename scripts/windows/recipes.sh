@@ -6,6 +6,7 @@
 # windows.h includes every x86 intrinsic, which takes four fifths of the time to compile a typical
 # file. The libraries that get this flag use none.
 readonly no_intrinsics=-D_X86INTRIN_H_INCLUDED
+readonly lean_windows='-DWIN32_LEAN_AND_MEAN= -DNOGDI'
 
 # Usage: compile_library NAME FLAGS FILE...
 compile_library() {
@@ -55,7 +56,7 @@ recipe_libzstd() {
 }
 
 recipe_xz-utils() {
-    cmake_library liblzma -O2
+    cmake_library liblzma "-O2 $no_intrinsics $lean_windows"
     cp objects/*lzma.a "$out/lib/liblzma.a"
     cp -r src/liblzma/api/lzma.h src/liblzma/api/lzma "$out/include"
 }
@@ -113,8 +114,8 @@ recipe_openssl() {
 }
 
 recipe_libmicrohttpd() {
-    ./configure --host="$host" CC="$cc" CFLAGS="-O2 $no_intrinsics" \
-        --disable-{shared,https,doc,examples,curl,dauth,bauth,postprocessor,dependency-tracking}
+    ./configure --host="$host" CC="$cc" CFLAGS="-O1 -w $no_intrinsics $lean_windows" \
+        --disable-{shared,https,doc,examples,curl,dauth,bauth,dependency-tracking}
     make -j "$jobs" -C src/microhttpd libmicrohttpd.la
     cp src/microhttpd/.libs/libmicrohttpd.a "$out/lib"
     cp src/include/microhttpd.h "$out/include"

@@ -46,7 +46,8 @@ static bool fill_certificate(X509 *certificate, EVP_PKEY *key, const char *commo
            X509_set_issuer_name(certificate, subject) &&
            X509_gmtime_adj(X509_getm_notBefore(certificate), -CLOCK_SLACK_S) &&
            X509_time_adj_ex(X509_getm_notAfter(certificate), (int)days, -CLOCK_SLACK_S, NULL) &&
-           X509_set_pubkey(certificate, key) && add_extension(certificate, NID_basic_constraints, "critical,CA:FALSE") &&
+           X509_set_pubkey(certificate, key) &&
+           add_extension(certificate, NID_basic_constraints, "critical,CA:FALSE") &&
            add_extension(certificate, NID_ext_key_usage, "serverAuth") &&
            add_extension(certificate, NID_subject_key_identifier, "hash") &&
            add_extension(certificate, NID_subject_alt_name, names) && X509_sign(certificate, key, EVP_sha256());
@@ -67,8 +68,9 @@ static bool make_pair(const struct settings *settings, const char *common_name, 
                    fill_certificate(certificate, key, common_name, names, settings->days) &&
                    PEM_write_bio_PrivateKey(key_pem, key, NULL, NULL, 0, NULL, NULL) &&
                    PEM_write_bio_X509(cert_pem, certificate);
-    bool ok = is_made ? save(key_pem, settings->http.tls_key, err) && save(cert_pem, settings->http.tls_cert, err)
-                      : FAIL(err, ERROR_CODE_INTERNAL, "Check the host names.", "OpenSSL could not make a certificate.");
+    bool ok = is_made
+                  ? save(key_pem, settings->http.tls_key, err) && save(cert_pem, settings->http.tls_cert, err)
+                  : FAIL(err, ERROR_CODE_INTERNAL, "Check the host names.", "OpenSSL could not make a certificate.");
     BIO_free(cert_pem);
     BIO_free(key_pem);
     X509_free(certificate);
@@ -100,17 +102,14 @@ static bool choose_paths(struct settings *settings, struct error *err) {
     return check_is_free(settings, http->tls_cert, err) && check_is_free(settings, http->tls_key, err);
 }
 
-int cert_command(struct settings *settings, struct error *err) {
-    if (settings->words.count || !settings->days) {
-        return command_misused("cert", err);
-    }
+const char *cert_create(struct settings *settings, struct error *err) {
     char buffer[256];
     struct error unusable = {0};
     struct text names = {.arena = settings->arena};
     const char *machine = socket_host_name(buffer, sizeof buffer);
     for (size_t i = 0; i < settings->hosts.count; i++) {
         if (!add_name(&names, settings->hosts.items[i], err)) {
-            return EXIT_CODE_FAILED;
+            return NULL;
         }
     }
     machine = add_name(&names, machine, &unusable) ? machine : "localhost";
@@ -118,6 +117,17 @@ int cert_command(struct settings *settings, struct error *err) {
     const char *common_name = settings->hosts.count ? settings->hosts.items[0] : machine;
     if (!application_complete_settings(settings, err) || !choose_paths(settings, err) ||
         !make_pair(settings, common_name, text_chars(&names), err)) {
+        return NULL;
+    }
+    return text_chars(&names);
+}
+
+int cert_command(struct settings *settings, struct error *err) {
+    if (settings->words.count || !settings->days) {
+        return command_misused("cert", err);
+    }
+    const char *names = cert_create(settings, err);
+    if (!names) {
         return EXIT_CODE_FAILED;
     }
     return exit_code_of(print_line(
@@ -126,6 +136,6 @@ int cert_command(struct settings *settings, struct error *err) {
                      "# Clients trust it with a copy of the first file: curl --cacert, etwlens --ca-cert, or\n"
                      "# NODE_EXTRA_CA_CERTS for Node-based MCP clients. The server's flags or configuration lines:\n"
                      "tls-cert = %s\ntls-key = %s\n",
-                     text_chars(&names), settings->http.tls_cert, settings->http.tls_key),
+                     names, settings->http.tls_cert, settings->http.tls_key),
         err));
 }

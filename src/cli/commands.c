@@ -35,6 +35,16 @@ static const struct command commands[] = {
      "It covers this machine's name and localhost, and goes to cert.pem and key.pem in the data folder.\n",
      cert_command},
     {"config", "check FILE | example", "Check a configuration file, or print a commented one", NULL, config_command},
+    {"register", "[--url URL [--bridge]]", "Add etwlens to the MCP clients on this machine",
+     "Claude Code, Claude Desktop, Codex, Cursor and VS Code. The rest of each file stays as it is, and a copy is\n"
+     "kept as FILE.etwlens-backup. Without --url they run 'etwlens stdio', with any of its flags given here.\n",
+     register_command},
+    {"service", "install | uninstall | start | stop | status | certificate",
+     "Manage the Windows service, as an administrator",
+     "'install' makes the data folder, a certificate and the first admin token, and keeps what it finds there.\n"
+     "It saves any flag of 'serve', such as --data-dir or --tls-cert. 'status' exits 3 unless the service runs.\n"
+     "'certificate' prints what clients are to trust, as PEM.\n",
+     service_command},
     {"tools", "", "Print the reference of all tools, as Markdown", NULL, tools_command},
 };
 

@@ -12,7 +12,10 @@ int commands_run(int argc, char **argv);
 typedef int command_function(struct settings *settings, struct error *err);
 
 command_function serve_command, call_command, stdio_command, upload_command, token_command, cert_command,
-    config_command, tools_command;
+    config_command, tools_command, service_command, register_command;
+
+// Writes the certificate and key that `cert` would. Gives the names that they cover, or NULL.
+MUST_USE const char *cert_create(struct settings *settings, struct error *err);
 
 // For words that fit no form of the command. Gives EXIT_CODE_FAILED.
 int command_misused(const char *command, struct error *err);

@@ -64,8 +64,7 @@ static bool apply(struct parser *parser, const char *key, const char *value) {
         return FAIL(parser->err, ERROR_CODE_INVALID_ARGUMENT, "Write it as key = value.", "%s has no value.",
                     setting.name);
     }
-    bool is_path = setting.type == SETTING_PATH || (setting.value_name && strcmp(setting.value_name, "FOLDER") == 0);
-    if (is_path && value && *value && !path_is_absolute(value)) {
+    if (setting_is_path(&setting) && value && *value && !path_is_absolute(value)) {
         value = arena_format(parser->settings->arena, "%s%s", parser->folder, value);
     }
     value = value ? value : "true";

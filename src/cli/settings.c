@@ -9,15 +9,12 @@
 
 enum { NEAR_EDITS = 3 };
 
-struct flag {
-    struct setting setting;
-    const char *value;
-};
-
-struct flags ARRAY_OF(struct flag);
-
 bool setting_is_for(const struct setting *setting, const char *command) {
     return word_list_find(setting->commands, " ", command) != NULL;
+}
+
+bool setting_is_path(const struct setting *setting) {
+    return setting->type == SETTING_PATH || (setting->value_name && strcmp(setting->value_name, "FOLDER") == 0);
 }
 
 static bool names_match(const char *a, const char *b) {
@@ -127,8 +124,8 @@ bool setting_apply(struct settings *settings, const struct setting *setting, con
 }
 
 // Takes "--name value", "--name=value", "--switch" and "--no-switch".
-static bool read_flag(struct arena *arena, const char *command, char **argv, int argc, int *at, struct flag *flag,
-                      struct error *err) {
+static bool read_flag(struct arena *arena, const char *command, char **argv, int argc, int *at,
+                      struct setting_value *flag, struct error *err) {
     const char *word = argv[*at] + strspn(argv[*at], "-");
     const char *equals = strchr(word, '=');
     const char *name = arena_format(arena, "%.*s", (int)strcspn(word, "="), word);
@@ -154,17 +151,16 @@ static bool read_flag(struct arena *arena, const char *command, char **argv, int
     return true;
 }
 
-static bool split_words(struct settings *settings, const char *command, int argc, char **argv, struct flags *flags,
-                        struct error *err) {
+static bool split_words(struct settings *settings, const char *command, int argc, char **argv, struct error *err) {
     bool has_flags = true;
     for (int at = 0; at < argc; at++) {
-        struct flag flag;
+        struct setting_value flag;
         if (has_flags && strcmp(argv[at], "--") == 0) {
             has_flags = false;
         } else if (!has_flags || argv[at][0] != '-' || !argv[at][1]) {
             ARRAY_PUSH(settings->arena, &settings->words, argv[at]);
         } else if (read_flag(settings->arena, command, argv, argc, &at, &flag, err)) {
-            ARRAY_PUSH(settings->arena, flags, flag);
+            ARRAY_PUSH(settings->arena, &settings->flags, flag);
             settings->config = strcmp(flag.setting.name, "config") == 0 ? flag.value : settings->config;
         } else {
             return false;
@@ -182,13 +178,12 @@ bool settings_read(struct arena *arena, const char *command, int argc, char **ar
             return false;
         }
     }
-    struct flags flags = {0};
-    if (!split_words(settings, command, argc, argv, &flags, err) ||
+    if (!split_words(settings, command, argc, argv, err) ||
         (settings->config && !config_file_read(settings, settings->config, err))) {
         return false;
     }
-    for (size_t i = 0; i < flags.count; i++) {
-        if (!setting_apply(settings, &flags.items[i].setting, flags.items[i].value, err)) {
+    for (size_t i = 0; i < settings->flags.count; i++) {
+        if (!setting_apply(settings, &settings->flags.items[i].setting, settings->flags.items[i].value, err)) {
             return false;
         }
     }

@@ -4,11 +4,11 @@
 
 // The commands that analyse traces themselves, and those that can talk to a server.
 #define LOCAL "serve call stdio config"
-#define CLIENT "call stdio upload"
+#define CLIENT "call stdio upload register"
 
 static const struct setting table[] = {
-    {"config", SETTING_PATH, AT(config), "FILE", LOCAL " token cert upload symbols", "Read settings from this file",
-     .is_flag_only = true},
+    {"config", SETTING_PATH, AT(config), "FILE", LOCAL " token cert upload symbols register",
+     "Read settings from this file", .is_flag_only = true},
     {"listen", SETTING_TEXT, AT(http.listen), "HOST:PORT", "serve", "Where to listen; port 0 picks a free one",
      .fallback = "127.0.0.1:8642"},
     {"data-dir", SETTING_PATH, AT(store.data_dir), "FOLDER", LOCAL " token cert",
@@ -38,6 +38,8 @@ static const struct setting table[] = {
      "The address that users reach, with any path prefix; used in links"},
     {"allowed-host", SETTING_TEXT, AT(http.allowed_hosts), "NAME", "serve",
      "Another Host name that a server on loopback answers to", .is_list = true},
+    {"windows-exe", SETTING_PATH, AT(http.windows_exe), "FILE", "serve",
+     "The etwlens.exe that the set-up script fetches (default on Windows: this program)"},
 
     {"oidc-issuer", SETTING_TEXT, AT(http.oidc.issuer), "URL", "serve",
      "Accept JWT access tokens from this OpenID Connect issuer"},
@@ -64,7 +66,8 @@ static const struct setting table[] = {
      "Unfinished tool calls of one user; 0 is no limit", .fallback = "128", .max = WORKER_POOL_MAX_JOBS},
     {"max-connections", SETTING_COUNT, AT(http.max_connections), "N", "serve",
      "Open connections, of which one remote address may have half", .fallback = "512", .max = 16384},
-    {"idle-seconds", SETTING_COUNT, AT(http.idle_seconds), "N", "serve", "How long a client may stall, or take over its headers", .fallback = "120", .max = 86400},
+    {"idle-seconds", SETTING_COUNT, AT(http.idle_seconds), "N", "serve",
+     "How long a client may stall, or take over its headers", .fallback = "120", .max = 86400},
     {"retention-days", SETTING_COUNT, AT(store.retention_days), "N", "serve",
      "Remove uploads unused for this long; 0 keeps them", .fallback = "0", .max = 100000},
     {"retention-size", SETTING_SIZE, AT(store.retention_size), "SIZE", "serve",
@@ -75,25 +78,42 @@ static const struct setting table[] = {
     {"url", SETTING_TEXT, AT(url), "URL", CLIENT, "The server to use; its token is read from ETWLENS_TOKEN",
      .is_flag_only = true},
     {"ca-cert", SETTING_PATH, AT(ca_cert), "FILE", CLIENT " serve", "Trust these PEM certificates for outgoing HTTPS"},
-    {"core", SETTING_SWITCH, AT(is_core), NULL, "stdio", "Offer only the core tools, as /mcp/core does",
+    {"core", SETTING_SWITCH, AT(is_core), NULL, "stdio register", "Offer only the core tools, as /mcp/core does",
      .is_flag_only = true},
 
     {"role", SETTING_TEXT, AT(role), "reader|writer|admin", "token", "What a new token may do", .fallback = "writer",
      .is_flag_only = true},
     {"expires", SETTING_TEXT, AT(expires), "WHEN", "token", "A span such as 90d or 12h, or an ISO 8601 time",
      .is_flag_only = true},
-    {"host", SETTING_TEXT, AT(hosts), "NAME", "cert", "Another name or address that the certificate is for",
+    {"host", SETTING_TEXT, AT(hosts), "NAME", "cert service", "Another name or address that the certificate is for",
      .is_list = true, .is_flag_only = true},
-    {"days", SETTING_COUNT, AT(days), "N", "cert", "How long it is valid", .fallback = "825", .max = 36500,
+    {"days", SETTING_COUNT, AT(days), "N", "cert service", "How long it is valid", .fallback = "825", .max = 36500,
      .is_flag_only = true},
-    {"force", SETTING_SWITCH, AT(overwrites), NULL, "cert", "Replace the files if they exist", .is_flag_only = true},
+    {"force", SETTING_SWITCH, AT(overwrites), NULL, "cert service", "Replace a certificate that exists",
+     .is_flag_only = true},
     {"name", SETTING_TEXT, AT(name), "NAME", "upload", "The trace's name (default: the file's)", .is_flag_only = true},
     {"sha256", SETTING_TEXT, AT(sha256), "HEX", "upload", "Fail unless the stored bytes have this hash",
      .is_flag_only = true},
-    {"private", SETTING_SWITCH, AT(is_private), NULL, "upload stdio", "Hide what is uploaded from teammates", .is_flag_only = true},
-    {"skip-symbols", SETTING_SWITCH, AT(skips_symbols), NULL, "upload stdio", "Do not upload the symbol folders beside a trace",
+    {"private", SETTING_SWITCH, AT(is_private), NULL, "upload stdio register", "Hide what is uploaded from teammates",
      .is_flag_only = true},
-    {"retries", SETTING_COUNT, AT(retries), "N", "upload stdio", "Tries in a row to resume a broken upload", .fallback = "10", .max = 10000, .is_flag_only = true},
+    {"skip-symbols", SETTING_SWITCH, AT(skips_symbols), NULL, "upload stdio register",
+     "Do not upload the symbol folders beside a trace", .is_flag_only = true},
+    {"retries", SETTING_COUNT, AT(retries), "N", "upload stdio register", "Tries in a row to resume a broken upload",
+     .fallback = "10", .max = 10000, .is_flag_only = true},
+
+    {"account", SETTING_TEXT, AT(account), "NAME", "service",
+     "Run as this account with no password, such as the gMSA DOMAIN\\name$ (default: a virtual account)",
+     .is_flag_only = true},
+    {"port", SETTING_COUNT, AT(port), "N", "service", "The port to listen on (at first 8642)", .max = UINT16_MAX,
+     .is_flag_only = true},
+    {"remove-data", SETTING_SWITCH, AT(removes_data), NULL, "service",
+     "With uninstall: delete the traces, symbol caches and tokens too", .is_flag_only = true},
+    {"client", SETTING_TEXT, AT(clients), "NAME", "register",
+     "Only this one, found or not: claude-code, claude-desktop, codex, cursor or vscode", .is_list = true,
+     .is_flag_only = true},
+    {"bridge", SETTING_SWITCH, AT(uses_bridge), NULL, "register",
+     "Reach --url through 'etwlens stdio', which uploads local files; --ca-cert implies it", .is_flag_only = true},
+    {"remove", SETTING_SWITCH, AT(removes), NULL, "register", "Take the entry out again", .is_flag_only = true},
 };
 
 size_t setting_count(void) {

@@ -1,10 +1,12 @@
 #include <stdlib.h>
 
+#include "base/platform/service.h"
 #include "base/platform/system.h"
 #include "base/timestamp.h"
 #include "base/utf8.h"
 #include "cli/application.h"
 #include "cli/commands.h"
+#include "cli/config_file.h"
 #include "store/tokens.h"
 
 enum { MAX_SPAN_SECONDS_LOG2 = 32 };
@@ -77,6 +79,16 @@ static bool revoke(const struct settings *settings, struct store *store, const c
            print_line(arena_format(settings->arena, "Revoked %u token%s.", count, count == 1 ? "" : "s"), err);
 }
 
+// On the server's machine, a token in the administrator's own data folder would open nothing.
+static bool use_service_settings(struct settings *settings, struct error *err) {
+    const char *path = settings->config || settings->store.data_dir ? NULL : service_config_path(settings->arena);
+    if (path && !config_file_read(settings, path, err)) {
+        error_suggest(err, "For the service's tokens, run this as an administrator; for others, give --data-dir.");
+        return false;
+    }
+    return true;
+}
+
 int token_command(struct settings *settings, struct error *err) {
     static const struct {
         const char *name;
@@ -88,7 +100,7 @@ int token_command(struct settings *settings, struct error *err) {
         if (words->count != actions[i].word_count || !fold_equal(words->items[0], actions[i].name)) {
             continue;
         }
-        struct store *store = application_open_data(settings, err);
+        struct store *store = use_service_settings(settings, err) ? application_open_data(settings, err) : NULL;
         bool ok = store && actions[i].run(settings, store, words->items[words->count - 1], err);
         if (store) {
             store_close(store);

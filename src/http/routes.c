@@ -18,6 +18,12 @@ static const struct route routes[] = {
     {"GET", "/.well-known/oauth-protected-resource/{resource...}", ROLE_NONE, answer_resource_metadata,
      "The same for one MCP endpoint"},
 
+    {"GET", "/setup", ROLE_NONE, answer_setup_line, "The PowerShell line that sets up a teammate", .reply_type = TEXT},
+    {"GET", "/setup.ps1", ROLE_NONE, answer_setup_script, "The script that it runs", .reply_type = TEXT},
+    {"GET", "/setup/etwlens.exe", ROLE_READER, answer_setup_program, "The Windows program", .reply_type = BYTES},
+    {"GET", "/capture/{name}", ROLE_NONE, answer_capture_file, "etwlens.wprp, capture.ps1 or nightly.ps1",
+     .reply_type = TEXT},
+
     {"POST", "/mcp", ROLE_READER, answer_mcp, "MCP streamable HTTP, with every tool", &mcp_body, .request_type = JSON},
     {"DELETE", "/mcp", ROLE_READER, answer_mcp_delete, "End an MCP session", .reply_type = ""},
     {"POST", "/mcp/core", ROLE_READER, answer_mcp_core, "MCP streamable HTTP, listing the core tools alone", &mcp_body,
@@ -48,7 +54,8 @@ static const struct route routes[] = {
      &ticket_upload_body, UPLOAD_QUERY, FORM, .success = 201},
 
     {"OPTIONS", "/tus", ROLE_NONE, answer_tus_options, "tus 1.0: what this server supports", .success = 204},
-    {"POST", "/tus", ROLE_WRITER, answer_tus_create, "tus 1.0: create a resumable upload", .reply_type = "", .success = 201},
+    {"POST", "/tus", ROLE_WRITER, answer_tus_create, "tus 1.0: create a resumable upload", .reply_type = "",
+     .success = 201},
     {"HEAD", "/tus/{upload}", ROLE_WRITER, answer_tus_head, "tus 1.0: how much has arrived", .reply_type = ""},
     {"GET", "/tus/{upload}", ROLE_WRITER, answer_tus_status, "A resumable upload's state, and at its end the trace"},
     {"PATCH", "/tus/{upload}", ROLE_WRITER, answer_tus_patch, "tus 1.0: send bytes", &tus_body,

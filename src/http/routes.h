@@ -9,7 +9,7 @@ typedef bool route_step(struct request *request);
 struct body_handler {
     route_step *begin; // before the first byte, so that a refusal costs the client nothing
     bool (*receive)(struct request *request, struct bytes piece); // NULL keeps a small body in `request->body`
-    void (*release)(struct request *request); // at the end of any request whose `begin` ran
+    void (*release)(struct request *request);                     // at the end of any request whose `begin` ran
 };
 
 struct route {
@@ -39,4 +39,5 @@ route_step answer_mcp, answer_mcp_core, answer_mcp_delete, answer_api;
 route_step answer_trace_list, answer_trace, answer_trace_file, answer_trace_delete, answer_export, answer_handoff;
 route_step answer_upload, answer_tus_options, answer_tus_create, answer_tus_head, answer_tus_status, answer_tus_patch,
     answer_tus_delete;
+route_step answer_setup_line, answer_setup_script, answer_setup_program, answer_capture_file;
 extern const struct body_handler mcp_body, api_body, upload_body, ticket_upload_body, tus_body;

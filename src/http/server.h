@@ -11,7 +11,8 @@ struct http_options {
     const char *tls_cert, *tls_key, *tls_password;
     const char *public_url; // how users reach the server; its path is the prefix of every route
     ARRAY(const char *) allowed_hosts;
-    bool is_behind_proxy; // which provides TLS, and whose X-Forwarded headers are believed
+    bool is_behind_proxy;    // which provides TLS, and whose X-Forwarded headers are believed
+    const char *windows_exe; // for teammates to fetch
     unsigned max_connections;
     unsigned idle_seconds, drain_seconds;
     struct oidc_options oidc; // off without an issuer

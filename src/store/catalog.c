@@ -180,7 +180,7 @@ static bool create_private_file(struct store *store, const char *path, struct er
 // False with no error for a reader of a catalog that does not exist.
 static bool open_connection(struct store *store, struct transaction *tx, enum catalog_access access) {
     static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
-    const char *path = store_path(store, tx->arena, "catalog.sqlite", NULL);
+    const char *path = store_path(store, tx->arena, STORE_CATALOG_NAME, NULL);
     struct error absence = {0};
     if (tx->arena->failed) {
         return fail_out_of_memory(tx->err);

@@ -27,6 +27,8 @@ struct store_options {
 
 enum { STORE_DEFAULT_CACHE_SIZE = 8 };
 
+#define STORE_CATALOG_NAME "catalog.sqlite" // in the data folder
+
 struct store;
 
 struct store_metrics {

@@ -1,4 +1,4 @@
-// The Windows service named "etwlens". Elsewhere every call fails, and points to systemd.
+// The Windows service named "etwlens". Elsewhere the calls that manage it fail, and point to systemd.
 #pragma once
 
 #include "base/arena.h"
@@ -16,6 +16,12 @@ struct service_status {
 };
 
 MUST_USE bool service_get_status(struct arena *arena, struct service_status *status, struct error *err);
+
+// The configuration file of the installed service, or NULL. On Linux, only for the account that the package makes.
+const char *service_config_path(struct arena *arena);
+
+// This machine's full DNS name, or NULL if that is not plain ASCII.
+const char *service_machine_name(struct arena *arena);
 
 // Creates or updates the service, which starts with Windows and restarts when it fails. `arguments` starts with the
 // program and ends with NULL. `account` has no password; NULL keeps the present one, at first a virtual account.

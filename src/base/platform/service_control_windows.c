@@ -81,6 +81,22 @@ bool service_get_status(struct arena *arena, struct service_status *status, stru
     return read;
 }
 
+const char *service_config_path(struct arena *arena) {
+    struct service_status status;
+    return service_get_status(arena, &status, &(struct error){0}) ? status.last_argument : NULL;
+}
+
+const char *service_machine_name(struct arena *arena) {
+    wchar_t wide[256];
+    DWORD size = COUNT_OF(wide);
+    char *name =
+        GetComputerNameExW(ComputerNameDnsFullyQualified, wide, &size) ? (char *)win32_utf8(arena, wide) : NULL;
+    if (name) {
+        utf8_to_lower(name);
+    }
+    return name && *name && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-._")] ? name : NULL;
+}
+
 // Virtual accounts have this right already, and creating a service does not grant it to a gMSA.
 static bool allow_service_logon(const wchar_t *account, struct error *err) {
     BYTE sid[SECURITY_MAX_SID_SIZE];
@@ -251,8 +267,9 @@ bool service_uninstall(struct error *err) {
     if (!service) {
         return is_absent() || fail_to("remove", err);
     }
-    bool removed = change_state(service, SERVICE_STATE_STOPPED, err) &&
-                   (DeleteService(service) || GetLastError() == ERROR_SERVICE_MARKED_FOR_DELETE || fail_to("remove", err));
+    bool removed =
+        change_state(service, SERVICE_STATE_STOPPED, err) &&
+        (DeleteService(service) || GetLastError() == ERROR_SERVICE_MARKED_FOR_DELETE || fail_to("remove", err));
     CloseServiceHandle(service);
     if (removed) {
         RegDeleteKeyW(HKEY_LOCAL_MACHINE, EVENT_SOURCE_KEY);

@@ -19,7 +19,8 @@ static bool is_current_user(PSID sid) {
         return false;
     }
     DWORD size;
-    bool is_same = GetTokenInformation(token, TokenUser, &found, sizeof found, &size) && EqualSid(found.user.User.Sid, sid);
+    bool is_same =
+        GetTokenInformation(token, TokenUser, &found, sizeof found, &size) && EqualSid(found.user.User.Sid, sid);
     CloseHandle(token);
     return is_same;
 }
@@ -59,9 +60,10 @@ static bool apply(wchar_t *wide, const char *path, PSECURITY_DESCRIPTOR descript
     if (!require_trusted_owner(wide, path, err)) {
         return false;
     }
-    DWORD result = SetNamedSecurityInfoW(
-        wide, SE_FILE_OBJECT, OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION | PROTECTED_DACL_SECURITY_INFORMATION,
-        owner, NULL, access, NULL);
+    DWORD result = SetNamedSecurityInfoW(wide, SE_FILE_OBJECT,
+                                         OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION |
+                                             PROTECTED_DACL_SECURITY_INFORMATION,
+                                         owner, NULL, access, NULL);
     return result == ERROR_SUCCESS || win32_fail_with(result, err, "protect", path);
 }
 

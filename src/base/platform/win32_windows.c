@@ -53,7 +53,6 @@ static struct error_kind kind_of(DWORD number) {
         return (struct error_kind){ERROR_CODE_FORBIDDEN, "Give the account that runs etwlens access to it."};
     case ERROR_DISK_FULL:
     case ERROR_HANDLE_DISK_FULL:
-    case ERROR_DISK_QUOTA_EXCEEDED:
     case ERROR_FILE_TOO_LARGE:
         return (struct error_kind){ERROR_CODE_NO_SPACE, "Free some disk space and try again."};
     case ERROR_FILE_EXISTS:

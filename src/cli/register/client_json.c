@@ -89,7 +89,8 @@ static bool scan_object(struct scanner *in, const char *wanted, unsigned depth, 
         if ((found->first_key && !comma) || !skip_string(in)) {
             return stop(in);
         }
-        bool is_wanted = wanted && (size_t)(in->at - key) == strlen(wanted) + 2 && !strncmp(key + 1, wanted, strlen(wanted));
+        bool is_wanted =
+            wanted && (size_t)(in->at - key) == strlen(wanted) + 2 && !strncmp(key + 1, wanted, strlen(wanted));
         found->first_key = found->first_key ? found->first_key : key;
         const char *value = take(in, ':') && peek(in) ? in->at : NULL;
         if (!value || !skip_value(in, depth + 1)) {
@@ -98,8 +99,8 @@ static bool scan_object(struct scanner *in, const char *wanted, unsigned depth, 
         const char *value_end = in->at;
         const char *comma_after = take(in, ',') ? in->at - 1 : NULL;
         if (is_wanted) {
-            *found = (struct object){found->open, found->first_key, key,         value,
-                                     value_end,   comma,            comma_after, found->key != NULL};
+            *found = (struct object){found->open, found->first_key,  key, value, value_end, comma,
+                                     comma_after, found->key != NULL};
         }
         comma = comma_after;
     }

@@ -142,7 +142,8 @@ static bool split_entry(struct arena *arena, const char *text, const char *map, 
             split->has_entry = true;
             drop_blank_line(&split->rest);
         } else {
-            text_add_bytes(is_statement && is_in_entry(table) ? &split->entry : &split->rest, line, (size_t)(end - line));
+            text_add_bytes(is_statement && is_in_entry(table) ? &split->entry : &split->rest, line,
+                           (size_t)(end - line));
         }
         line = end;
     }

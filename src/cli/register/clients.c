@@ -7,8 +7,6 @@
 #include "base/platform/system.h"
 #include "base/utf8.h"
 
-#define TOKEN_VARIABLE "ETWLENS_TOKEN"
-
 static bool exists(const char *path) {
     return path_get_info(path, &(struct file_info){0}, &(struct error){0});
 }
@@ -57,13 +55,14 @@ static struct client_place find_vs_code(struct arena *arena, UNUSED const char *
 }
 
 const struct client clients[] = {
-    {"claude-code", "Claude Code", find_claude_code, &client_format_json, "mcpServers", "${" TOKEN_VARIABLE "}",
+    {"claude-code", "Claude Code", find_claude_code, &client_format_json, "mcpServers", "${" CLIENT_TOKEN_VARIABLE "}",
      .has_http = true, .has_type = true},
     {"claude-desktop", "Claude Desktop", find_claude_desktop, &client_format_json, "mcpServers"},
-    {"codex", "Codex", find_codex, &client_format_toml, "mcp_servers", TOKEN_VARIABLE, .has_http = true},
-    {"cursor", "Cursor", find_cursor, &client_format_json, "mcpServers", "${env:" TOKEN_VARIABLE "}", .has_http = true},
-    {"vscode", "VS Code", find_vs_code, &client_format_json, "servers", "${env:" TOKEN_VARIABLE "}", .has_http = true,
-     .has_type = true},
+    {"codex", "Codex", find_codex, &client_format_toml, "mcp_servers", CLIENT_TOKEN_VARIABLE, .has_http = true},
+    {"cursor", "Cursor", find_cursor, &client_format_json, "mcpServers", "${env:" CLIENT_TOKEN_VARIABLE "}",
+     .has_http = true},
+    {"vscode", "VS Code", find_vs_code, &client_format_json, "servers", "${env:" CLIENT_TOKEN_VARIABLE "}",
+     .has_http = true, .has_type = true},
 };
 
 const size_t client_count = COUNT_OF(clients);
@@ -113,7 +112,7 @@ static const char *json_entry(struct arena *arena, const struct client *client, 
     const char *token = client->token_reference ? client->token_reference : target->token;
     if (target->needs_token && token) {
         json_begin_object(&out, uses_http ? "headers" : "env");
-        json_string(&out, uses_http ? "Authorization" : TOKEN_VARIABLE,
+        json_string(&out, uses_http ? "Authorization" : CLIENT_TOKEN_VARIABLE,
                     arena_format(arena, "%s%s", uses_http ? "Bearer " : "", token));
         json_end_object(&out);
     }
@@ -127,12 +126,12 @@ static const char *toml_entry(struct arena *arena, const struct client_target *t
     json_string(&address, NULL, uses_http ? target->mcp_url : target->program);
     if (uses_http) {
         return arena_format(arena, "url = %s\n%s", text_chars(&address.text),
-                            target->needs_token ? "bearer_token_env_var = \"" TOKEN_VARIABLE "\"\n" : "");
+                            target->needs_token ? "bearer_token_env_var = \"" CLIENT_TOKEN_VARIABLE "\"\n" : "");
     }
     struct json_writer arguments = {.text.arena = arena};
     write_arguments(&arguments, NULL, target);
     return arena_format(arena, "command = %s\nargs = %s\n%s", text_chars(&address.text), text_chars(&arguments.text),
-                        target->needs_token ? "env_vars = [\"" TOKEN_VARIABLE "\"]\n" : "");
+                        target->needs_token ? "env_vars = [\"" CLIENT_TOKEN_VARIABLE "\"]\n" : "");
 }
 
 const char *client_entry(struct arena *arena, const struct client *client, const struct client_target *target) {

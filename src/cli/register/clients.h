@@ -4,11 +4,14 @@
 #include "base/array.h"
 #include "cli/register/client_format.h"
 
+#define CLIENT_TOKEN_VARIABLE "ETWLENS_TOKEN"
+
 // How a client is to reach etwlens.
 struct client_target {
     const char *mcp_url; // NULL if only the program will do
     const char *program;
     ARRAY(const char *) arguments;
+    bool has_secret_argument;
     bool needs_token;
     const char *token; // may be NULL; written only for a client that cannot read it from the environment
 };
