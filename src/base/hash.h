@@ -8,6 +8,13 @@ extern uint64_t hash_seed;
 
 uint64_t hash_bytes(const void *bytes, size_t size);
 
+// Wide enough to stand for the bytes themselves.
+struct wide_hash {
+    uint64_t low, high;
+};
+
+struct wide_hash hash_bytes_wide(const void *bytes, size_t size);
+
 static inline uint64_t hash_fold(uint64_t a, uint64_t b) {
     __extension__ unsigned __int128 product = (unsigned __int128)a * b;
     return (uint64_t)product ^ (uint64_t)(product >> 64);

@@ -4,9 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/platform/pages.h"
+
 struct header {
     _Alignas(16) size_t size;
 };
+
+// ASan sees overruns only in what malloc gives.
+#ifdef __SANITIZE_ADDRESS__
+#define OWN_PAGES_FROM SIZE_MAX
+#else
+#define OWN_PAGES_FROM ((size_t)256 * 1024)
+#endif
 
 static atomic_size_t budget;
 static atomic_size_t in_use;
@@ -38,11 +47,37 @@ static bool reserve(size_t size) {
     }
 }
 
+static struct header *block_alloc(size_t size) {
+    return size >= OWN_PAGES_FROM ? pages_alloc(sizeof(struct header) + size) : calloc(1, sizeof(struct header) + size);
+}
+
+static void block_free(struct header *header) {
+    if (header->size >= OWN_PAGES_FROM) {
+        pages_free(header, sizeof *header + header->size);
+    } else {
+        free(header);
+    }
+}
+
+static struct header *block_resize(struct header *old, size_t size) {
+    bool had_pages = old && old->size >= OWN_PAGES_FROM;
+    if (had_pages == (size >= OWN_PAGES_FROM)) {
+        return had_pages ? pages_resize(old, sizeof *old + old->size, sizeof *old + size)
+                         : realloc(old, sizeof *old + size);
+    }
+    struct header *moved = block_alloc(size);
+    if (moved && old) {
+        memcpy(moved + 1, old + 1, MIN(old->size, size));
+        block_free(old);
+    }
+    return moved;
+}
+
 void *memory_alloc(size_t size) {
     if (!reserve(size)) {
         return NULL;
     }
-    struct header *header = calloc(1, sizeof *header + size);
+    struct header *header = block_alloc(size);
     if (!header) {
         atomic_fetch_sub(&in_use, size);
         return NULL;
@@ -58,7 +93,7 @@ void *memory_resize(void *block, size_t size) {
     if (growth && !reserve(growth)) {
         return NULL;
     }
-    struct header *header = realloc(old, sizeof *header + size);
+    struct header *header = block_resize(old, size);
     if (!header) {
         atomic_fetch_sub(&in_use, growth);
         return NULL;
@@ -72,7 +107,7 @@ void memory_free(void *block) {
     if (block) {
         struct header *header = (struct header *)block - 1;
         atomic_fetch_sub(&in_use, header->size);
-        free(header);
+        block_free(header);
     }
 }
 

@@ -12,6 +12,10 @@ bool decoding_next(struct decoding *job, struct decoded_record *record) {
         !payload_queue_take(&job->input->queue, &record->event_row, &record->payload)) {
         return false;
     }
+    uint32_t later_row;
+    if (payload_queue_look_ahead(&job->input->queue, &later_row)) {
+        __builtin_prefetch(&loader->events.items[later_row]);
+    }
     record->event = loader->events.items[record->event_row];
     record->identity = &loader->kinds.items[record->event.kind].identity;
     record->cpu = loader->buffers.items[record->event.buffer].place.cpu;

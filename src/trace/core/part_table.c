@@ -11,30 +11,18 @@ static uint64_t address_at(const struct part_request *request, size_t index) {
 }
 
 struct part_request part_request_for(struct bytes addresses, unsigned pointer_size, bool has_user_addresses) {
-    return (struct part_request){
+    struct wide_hash hash = hash_bytes_wide(addresses.data, addresses.size);
+    struct part_request request = {
         .addresses = addresses.data,
-        .hash = (uint32_t)hash_bytes(addresses.data, addresses.size),
-        .count = (uint16_t)(addresses.size / pointer_size),
+        .check = hash.high + pointer_size,
+        .hash = (uint32_t)hash.low,
+        .count = (uint16_t)(pointer_size == 8 ? addresses.size / 8 : addresses.size / 4),
         .pointer_size = (uint8_t)pointer_size,
         .has_user_addresses = has_user_addresses,
     };
-}
-
-// Not by the hash, whose seed changes from run to run.
-unsigned part_request_shard(const struct part_request *request) {
-    return (unsigned)((address_at(request, 0) + request->count) * 0x9e3779b97f4a7c15 >> (64 - PART_SHARD_BITS));
-}
-
-static bool holds_same(const struct part_shard *shard, uint32_t number, const struct part_request *request) {
-    const struct raw_part *part = &shard->parts.items[number - 1];
-    if (part->count != request->count) {
-        return false;
-    }
-    uint64_t difference = 0;
-    for (size_t i = 0; i < part->count; i++) {
-        difference |= part_shard_address(shard, part->first + i) ^ address_at(request, i);
-    }
-    return !difference;
+    // Not by the hash, whose seed changes from run to run.
+    request.shard = (uint8_t)((address_at(&request, 0) + request.count) * 0x9e3779b97f4a7c15 >> (64 - PART_SHARD_BITS));
+    return request;
 }
 
 static uint32_t page_number(struct part_shard *shard, uint64_t page) {
@@ -73,19 +61,26 @@ static uint32_t store(struct part_shard *shard, const struct part_request *reque
     return (uint32_t)shard->parts.count;
 }
 
+static struct part_slot *probe(struct part_slot *slots, size_t count, uint32_t hash, uint64_t check) {
+    size_t at = hash & (count - 1);
+    while (slots[at].number && (slots[at].check != check || slots[at].hash != hash)) {
+        at = (at + 1) & (count - 1);
+    }
+    return &slots[at];
+}
+
 static bool make_room(struct part_shard *shard, size_t extra) {
     size_t count = MAX(shard->slot_count, 256);
     while (shard->parts.count + extra > count - count / 4) {
         count *= 2;
     }
-    uint64_t *slots = count == shard->slot_count ? shard->slots : ARENA_NEW(&shard->arena, uint64_t, count);
+    struct part_slot *slots =
+        count == shard->slot_count ? shard->slots : ARENA_NEW(&shard->arena, struct part_slot, count);
     if (slots && slots != shard->slots) {
         for (size_t i = 0; i < shard->slot_count; i++) {
-            size_t at = shard->slots[i] >> 32;
-            while (shard->slots[i] && slots[at & (count - 1)]) {
-                at++;
+            if (shard->slots[i].number) {
+                *probe(slots, count, shard->slots[i].hash, shard->slots[i].check) = shard->slots[i];
             }
-            slots[at & (count - 1)] |= shard->slots[i];
         }
         arena_release(&shard->arena, shard->slots, shard->slot_count * sizeof *slots);
         shard->slots = slots;
@@ -94,32 +89,21 @@ static bool make_room(struct part_shard *shard, size_t extra) {
     return slots != NULL;
 }
 
-static uint32_t intern(struct part_shard *shard, const struct part_request *request) {
-    for (size_t at = request->hash;; at++) {
-        uint64_t *slot = &shard->slots[at & (shard->slot_count - 1)];
-        if (!*slot) {
-            uint32_t number = store(shard, request);
-            *slot = number ? (uint64_t)request->hash << 32 | number : 0;
-            return number;
-        }
-        if (*slot >> 32 == request->hash && holds_same(shard, (uint32_t)*slot, request)) {
-            return (uint32_t)*slot;
-        }
-    }
-}
-
 void part_table_intern(struct part_table *table, unsigned shard_number, struct part_requests *requests) {
     struct part_shard *shard = &table->shards[shard_number];
     if (!make_room(shard, requests->count)) {
         return;
     }
     for (size_t i = 0; i < requests->count && !shard->arena.failed; i++) {
+        struct part_request *request = &requests->items[i];
         if (i + LOOKAHEAD < requests->count) {
-            const struct part_request *ahead = &requests->items[i + LOOKAHEAD];
-            __builtin_prefetch(&shard->slots[ahead->hash & (shard->slot_count - 1)]);
-            __builtin_prefetch(ahead->addresses);
+            __builtin_prefetch(&shard->slots[request[LOOKAHEAD].hash & (shard->slot_count - 1)]);
         }
-        requests->items[i].part = intern(shard, &requests->items[i]) << PART_SHARD_BITS | shard_number;
+        struct part_slot *slot = probe(shard->slots, shard->slot_count, request->hash, request->check);
+        if (!slot->number) {
+            *slot = (struct part_slot){request->check, request->hash, store(shard, request)};
+        }
+        request->part = slot->number << PART_SHARD_BITS | shard_number;
     }
 }
 

@@ -1,5 +1,8 @@
 // Interns the raw address lists of stacks. They are most of a trace's bytes, so this decides the load time: a list is
 // hashed whole, and only a new one is stored, at four bytes an address.
+//
+// 96 bits of a hash that is seeded anew in each run stand for a list. Among 100 million distinct lists, the chance that
+// any two agree is under 1 in 10^13, and comparing the lists themselves would take a sixth of the load.
 #pragma once
 
 #include "base/array.h"
@@ -10,12 +13,20 @@
 // fill side by side, and numbers do not depend on how many threads there are.
 enum { PART_SHARD_BITS = 2, PART_SHARDS = 1 << PART_SHARD_BITS };
 
+struct part_slot {
+    uint64_t check;
+    uint32_t hash;
+    uint32_t number; // 0 in a free one
+};
+
 struct part_request {
     const uint8_t *addresses;
+    uint64_t check;
     uint32_t hash;
     uint16_t count;
     uint8_t pointer_size;
     bool has_user_addresses;
+    uint8_t shard;
     uint32_t part; // the answer: (number in the shard << PART_SHARD_BITS) + shard, and never 0
 };
 
@@ -38,7 +49,7 @@ struct part_shard {
     ARRAY(uint64_t) pages;
     ARRAY(uint64_t) far;
     struct map page_numbers;
-    uint64_t *slots; // the hash, then the part's number
+    struct part_slot *slots;
     size_t slot_count;
     uint32_t recent_pages[PAGE_CACHE_SIZE];
 };
@@ -48,7 +59,6 @@ struct part_table {
 };
 
 struct part_request part_request_for(struct bytes addresses, unsigned pointer_size, bool has_user_addresses);
-unsigned part_request_shard(const struct part_request *request);
 
 // Failure shows in the shard's arena.
 void part_table_intern(struct part_table *table, unsigned shard, struct part_requests *requests);

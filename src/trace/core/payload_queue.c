@@ -2,23 +2,29 @@
 
 #include "base/memory.h"
 
-enum { ITEM_HEADER_SIZE = sizeof(uint32_t) + sizeof(uint16_t), CHUNK_CAPACITY = 256 * 1024 };
+// The largest chunk is a little under two huge pages, which leaves room for the allocator's header.
+enum {
+    ITEM_HEADER_SIZE = sizeof(uint32_t) + sizeof(uint16_t),
+    SMALLEST_CHUNK = 256 << 10,
+    LARGEST_CHUNK = (4 << 20) - 64
+};
+enum { LOOKAHEAD = 8 };
 
 struct payload_chunk {
     struct payload_chunk *next;
-    size_t used;
-    uint8_t bytes[CHUNK_CAPACITY];
+    size_t used, capacity;
+    uint8_t bytes[];
 };
 
 bool payload_queue_put(struct payload_queue *queue, uint32_t event_row, const uint8_t *bytes, uint16_t size) {
     struct payload_chunk *chunk = queue->last;
-    if (!chunk || chunk->used + ITEM_HEADER_SIZE + size > CHUNK_CAPACITY) {
-        chunk = memory_resize(NULL, sizeof *chunk); // not zeroed, so only what is used becomes resident
+    if (!chunk || chunk->used + ITEM_HEADER_SIZE + size > chunk->capacity) {
+        size_t capacity = chunk ? MIN(2 * chunk->capacity, LARGEST_CHUNK) : SMALLEST_CHUNK;
+        chunk = memory_resize(NULL, sizeof *chunk + capacity); // not zeroed, so only what is used becomes resident
         if (!chunk) {
             return false;
         }
-        chunk->next = NULL;
-        chunk->used = 0;
+        *chunk = (struct payload_chunk){.capacity = capacity};
         *(queue->last ? &queue->last->next : &queue->first) = chunk;
         queue->last = chunk;
     }
@@ -47,6 +53,22 @@ bool payload_queue_take(struct payload_queue *queue, uint32_t *event_row, struct
     *event_row = load_le32(item);
     *payload = cursor_over(item + ITEM_HEADER_SIZE, load_le16(item + sizeof *event_row));
     queue->read_at += ITEM_HEADER_SIZE + payload->size;
+    return true;
+}
+
+bool payload_queue_look_ahead(struct payload_queue *queue, uint32_t *event_row) {
+    for (unsigned skipped = 0; queue->look_at < queue->read_at || (skipped && skipped < LOOKAHEAD); skipped++) {
+        if (queue->look_at == queue->first->used) {
+            return false;
+        }
+        queue->look_at += ITEM_HEADER_SIZE + load_le16(queue->first->bytes + queue->look_at + sizeof *event_row);
+    }
+    if (queue->look_at == queue->first->used) {
+        return false;
+    }
+    const uint8_t *item = queue->first->bytes + queue->look_at;
+    *event_row = load_le32(item);
+    queue->look_at += ITEM_HEADER_SIZE + load_le16(item + sizeof *event_row);
     return true;
 }
 

@@ -66,7 +66,7 @@ static uint32_t request_part(struct scanner *scanner, struct bytes addresses, un
         return 0;
     }
     struct part_request request = part_request_for(addresses, pointer_size, has_user);
-    unsigned shard = part_request_shard(&request);
+    unsigned shard = request.shard;
     struct part_requests *requests = &scanner->buffer->requests[shard];
     return ARRAY_PUSH(&scanner->buffer->arena, requests, request) ? (uint32_t)requests->count << PART_SHARD_BITS | shard
                                                                   : 0;
