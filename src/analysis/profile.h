@@ -31,6 +31,7 @@ struct profile {
     struct arena *arena;
     struct source_query query; // without a source, for profile_of_stacks
     struct source_totals totals;
+    uint64_t count_before_selection;     // of items, where the query keeps only some stacks
     ARRAY(struct weighted_stack) stacks; // each once
     struct profile_quality quality;
     struct frame_names *names; // what numbers the functions

@@ -65,7 +65,7 @@ bool unusual_find(struct arena *arena, const struct histogram *histogram, const 
         }
         run.end = at;
         bool is_low_end = direction < 0 && (run.first == request->first || run.end == request->end);
-        if (direction && !(is_low_end && request->skips_low_ends) &&
+        if (direction && unusual_excess(&run) >= request->least_excess && !(is_low_end && request->skips_low_ends) &&
             (double)unusual_excess(&run) >= LEAST_SHARE_OF_TOTAL * (double)norm.total) {
             ARRAY_PUSH(arena, runs, run);
         }

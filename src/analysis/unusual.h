@@ -5,9 +5,10 @@
 #include "base/array.h"
 
 struct unusual_request {
-    size_t first, end;   // the buckets to judge: those in which there could have been events throughout
-    double item_weight;  // the mean weight of an item, where items are a random sample; otherwise 0
-    bool skips_low_ends; // a lull at either end is taken for the start or the end of the recording
+    size_t first, end;     // the buckets to judge: those in which there could have been events throughout
+    double item_weight;    // the mean weight of an item, where items are a random sample; otherwise 0
+    uint64_t least_excess; // of a run
+    bool skips_low_ends;   // a lull at either end is taken for the start or the end of the recording
 };
 
 struct unusual_run {

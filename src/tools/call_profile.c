@@ -100,9 +100,13 @@ static bool narrow(struct call *call, const struct profile_options *options, con
                    struct profile *profile) {
     struct source_query query = profile->query;
     query.stacks = stacks;
+    uint64_t count = MAX(profile->totals.count, profile->count_before_selection);
     profile_release(profile);
-    return ((stacks && profile_collect(&query, profile)) || fail_out_of_memory(call->err)) &&
-           name_profile(call, options, profile);
+    if (!stacks || !profile_collect(&query, profile)) {
+        return fail_out_of_memory(call->err);
+    }
+    profile->count_before_selection = count;
+    return name_profile(call, options, profile);
 }
 
 bool call_profile_with(struct call *call, const struct source_query *query, const struct profile_options *options,

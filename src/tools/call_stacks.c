@@ -45,7 +45,12 @@ static void check_names(struct call *call, const struct profile *profile) {
 
 void call_check_profile(struct call *call, const struct stack_source *source, const struct profile *profile) {
     const struct profile_quality *quality = &profile->quality;
-    call_check_source(call, source, &profile->query, profile->totals.count);
+    call_check_source(call, source, &profile->query, MAX(profile->totals.count, profile->count_before_selection));
+    if (!profile->totals.count && profile->count_before_selection) {
+        call_warn(call, "no_stacks_match",
+                  "None of the %" PRIu64 " %s in scope has a stack that passes include and exclude.",
+                  profile->count_before_selection, source->noun);
+    }
     call_check_stacks(call, source->noun, quality->weight_without_stack,
                       quality->weight_with_stack ? profile->totals.weight : quality->weight_without_stack);
     double truncated_pct = pct_of(quality->truncated_weight, quality->weight_with_stack);

@@ -125,12 +125,22 @@ static int by_share(const void *a, const void *b, UNUSED const void *context) {
     return COMPARE(share_of_series(b), share_of_series(a));
 }
 
+// One small read in a quiet trace stands out, but explains nothing.
+static uint64_t least_excess(const struct source *source) {
+    enum { LEAST_BYTES = 256 * 1024, LEAST_US = 1000, LEAST_EVENTS = 10 };
+    if (strcmp(source->unit, "bytes") == 0) {
+        return LEAST_BYTES;
+    }
+    return source->is_clipped ? LEAST_US : LEAST_EVENTS;
+}
+
 static bool find_intervals(struct call *call, struct timeline *timeline) {
     struct unusual_request request = live_buckets(call, &timeline->frame);
     for (size_t i = 0; i < timeline->series.count; i++) {
         const struct series *series = &timeline->series.items[i];
         bool is_sampled = series->source->source->is_sampled && series->totals.count;
         request.item_weight = is_sampled ? (double)series->totals.weight / (double)series->totals.count : 0;
+        request.least_excess = least_excess(series->source->source);
         struct unusual_runs runs;
         if (!unusual_find(call->arena, &series->histogram, &request, &runs)) {
             return false;

@@ -57,12 +57,15 @@ static bool profile_side(struct comparing *job, enum side side) {
     return !focus || call_focus_profile(call, &options, call_find_function(call, profile, focus), profile);
 }
 
-static struct measure measure_of(const struct comparing *job, const char *subject, const struct change *change) {
-    const struct call *call = job->call;
+static const char *unit_of(const struct call *call) {
     const char *unit = call->source->source->unit;
+    return arg_bool(call, "perSecond") ? arena_format(call->arena, "%s/s", unit) : unit;
+}
+
+static struct measure measure_of(const struct comparing *job, const char *subject, const struct change *change) {
     return (struct measure){
         .subject = subject,
-        .unit = arg_bool(call, "perSecond") ? arena_format(call->arena, "%s a second", unit) : unit,
+        .unit = unit_of(job->call),
         .values = {change_value(change, &job->scale, BASELINE), change_value(change, &job->scale, CURRENT)},
         .is_noise = is_noise(job, change),
     };
@@ -79,15 +82,8 @@ static const char *doubt_of_total(const struct comparing *job, const struct chan
     return has_few ? "there are too few samples; record for longer" : NULL;
 }
 
-static void judge_functions(struct comparing *job, const struct comparison *comparison, const struct change *total) {
-    struct threshold threshold = threshold_read(job->call, "maxFunctionIncreasePct");
-    const char *doubt = doubt_of_total(job, total) ? doubt_of_total(job, total) : job->functions_doubt;
-    if (doubt || !threshold.is_set) {
-        threshold.is_own = threshold.is_set;
-        verdict_miss(job, threshold,
-                     arena_format(job->call->arena, "Functions cannot be compared: %s.", doubt ? doubt : ""));
-        return;
-    }
+static void judge_functions(struct comparing *job, struct threshold threshold, const struct comparison *comparison,
+                            const struct change *total) {
     verdict_pass(job, "No function is over its limit");
     double least = change_value(total, &job->scale, BASELINE) * arg_real(job->call, "minFunctionPct") / 100;
     for (size_t i = 0; i < comparison->rows.count; i++) {
@@ -100,6 +96,26 @@ static void judge_functions(struct comparing *job, const struct comparison *comp
             verdict_judge(job, threshold, &measure);
         }
     }
+}
+
+// thresholdPct alone passes over a source that neither trace recorded, so that regions can be gated by themselves.
+static struct threshold source_threshold(const struct comparing *job, const char *name) {
+    struct threshold threshold = threshold_read(job->call, name);
+    threshold.is_set &= threshold.is_own || !job->lacks_source || arg_was_given(job->call, "source");
+    return threshold;
+}
+
+static void judge_source(struct comparing *job, const struct comparison *comparison, const struct change *total) {
+    struct measure measure = measure_of(job, "The total", total);
+    measure.doubt = doubt_of_total(job, total);
+    struct threshold threshold = source_threshold(job, "maxFunctionIncreasePct");
+    const char *doubt = measure.doubt ? measure.doubt : job->functions_doubt;
+    if (threshold.is_set && doubt) {
+        verdict_doubt(job, "Functions have a limit", doubt);
+    } else if (threshold.is_set) {
+        judge_functions(job, threshold, comparison, total);
+    }
+    verdict_judge(job, source_threshold(job, "maxTotalIncreasePct"), &measure);
 }
 
 static bool write_side(struct comparing *job, const char *key, enum side side) {
@@ -143,13 +159,10 @@ static bool answer_comparison(struct call *call) {
     sides_check_captures(&job, &comparison);
     struct change total = {{baseline->totals.weight, current->totals.weight},
                            {baseline->totals.count, current->totals.count}};
-    struct measure measure = measure_of(&job, "The total", &total);
-    measure.doubt = doubt_of_total(&job, &total);
-    judge_functions(&job, &comparison, &total);
-    verdict_judge(&job, threshold_read(call, "maxTotalIncreasePct"), &measure);
+    judge_source(&job, &comparison, &total);
 
     json_string(call->out, "source", call->source->source->name);
-    json_string(call->out, "unit", measure.unit);
+    json_string(call->out, "unit", unit_of(call));
     json_string(call->out, "weight", arg_string(call, "weight"));
     json_begin_object(call->out, "total");
     write_change(&job, &total);
@@ -196,7 +209,7 @@ const struct tool compare_tools[] = {
             {"minIncreaseUs", ARG_INT, "A smaller increase of a region or of GC pauses passes", .fallback = "1000",
              .is_unlisted = true},
             {"percentile", ARG_INT, "Of regions, for the verdict", .fallback = "95", .max = 100, .is_unlisted = true},
-            {"regionName", ARG_STRING, "Part of it"}, REGION_ARG("regionProvider", "providerName"),
+            {"regionName", ARG_STRING, "Part of it"}, REGION_ARG("regionProvider", "provider"),
             REGION_ARG("regionStartEvent", "startEvent"), REGION_ARG("regionStopEvent", "stopEvent"),
             REGION_ARG("regionStartMark", "startMark"), REGION_ARG("regionStopMark", "stopMark"),
             REGION_ARG("regionField", "field")),

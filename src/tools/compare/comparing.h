@@ -22,6 +22,7 @@ struct comparing {
 
     // Why the source's weights, or those by function, cannot be set against each other; or NULL.
     const char *weights_doubt, *functions_doubt;
+    bool lacks_source; // on both sides
 
     enum verdict verdict;
     ARRAY(struct reason) reasons;
@@ -65,6 +66,9 @@ void verdict_judge(struct comparing *job, struct threshold threshold, const stru
 
 // For measures that were all within their limits.
 void verdict_pass(struct comparing *job, const char *finding);
+
+// "FINDING, but WHY."
+void verdict_doubt(struct comparing *job, const char *finding, const char *why);
 
 // For a measure that one side or both lack.
 void verdict_miss(struct comparing *job, struct threshold threshold, const char *why);

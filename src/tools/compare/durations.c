@@ -190,7 +190,7 @@ bool compare_gc_pauses(struct comparing *job) {
     }
     verdict_judge(job, threshold,
                   &(struct measure){.subject = "GC pause time",
-                                    .unit = arg_bool(call, "perSecond") ? "us a second" : "us",
+                                    .unit = arg_bool(call, "perSecond") ? "us/s" : "us",
                                     .values = {(double)baseline->pause_us * job->scale.factors[BASELINE],
                                                (double)current->pause_us * job->scale.factors[CURRENT]},
                                     .least_increase = arg_real(call, "minIncreaseUs") * job->scale.factors[CURRENT]});

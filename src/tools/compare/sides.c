@@ -195,6 +195,11 @@ static void check_symbols(struct comparing *job, const struct comparison *compar
     }
 }
 
+static bool was_recorded(const struct profile *profile) {
+    struct family_counts counts = source_family_counts(&profile->query, profile->totals.count);
+    return counts.count || counts.was_enabled;
+}
+
 // An empty side is a real zero only if its events were being recorded, for a process that is there.
 static const char *find_absence(const struct comparing *job, enum side side) {
     const struct call *own = &job->sides[side];
@@ -205,8 +210,7 @@ static const char *find_absence(const struct comparing *job, enum side side) {
     if (job->durations_ns[side] <= 0 && !profile->totals.count) {
         return "a window lies outside its trace";
     }
-    struct family_counts counts = source_family_counts(&profile->query, profile->totals.count);
-    if (!counts.count && !counts.was_enabled) {
+    if (!was_recorded(profile)) {
         return side == BASELINE ? "the baseline did not record the source"
                                 : "the current trace did not record the source";
     }
@@ -214,6 +218,7 @@ static const char *find_absence(const struct comparing *job, enum side side) {
 }
 
 void sides_check_captures(struct comparing *job, const struct comparison *comparison) {
+    job->lacks_source = !was_recorded(&job->profiles[BASELINE]) && !was_recorded(&job->profiles[CURRENT]);
     check_intervals(job);
     for (enum side side = 0; side < SIDES; side++) {
         const char *absence = find_absence(job, side);

@@ -29,7 +29,7 @@ static const char *describe(struct arena *arena, struct threshold threshold, con
                         measure->unit, share, threshold.pct);
 }
 
-static void doubt(struct comparing *job, const char *finding, const char *why) {
+void verdict_doubt(struct comparing *job, const char *finding, const char *why) {
     conclude(job, VERDICT_INCONCLUSIVE, arena_format(job->call->arena, "%s, but %s.", finding, why));
 }
 
@@ -37,7 +37,7 @@ static void doubt(struct comparing *job, const char *finding, const char *why) {
 void verdict_pass(struct comparing *job, const char *finding) {
     const char *gap = side_gap(&job->sides[CURRENT]);
     if (gap) {
-        doubt(job, finding, arena_format(job->call->arena, "the current trace %s", gap));
+        verdict_doubt(job, finding, arena_format(job->call->arena, "the current trace %s", gap));
     } else {
         conclude(job, VERDICT_PASS, NULL);
     }
@@ -52,13 +52,13 @@ void verdict_judge(struct comparing *job, struct threshold threshold, const stru
     const char *gap = side_gap(&job->sides[BASELINE]);
     double increase = measure->values[CURRENT] - measure->values[BASELINE];
     if (measure->doubt) {
-        doubt(job, finding, measure->doubt);
+        verdict_doubt(job, finding, measure->doubt);
     } else if (increase * 100 <= measure->values[BASELINE] * threshold.pct || increase < measure->least_increase) {
         verdict_pass(job, finding);
     } else if (gap) {
-        doubt(job, finding, arena_format(arena, "the baseline %s", gap));
+        verdict_doubt(job, finding, arena_format(arena, "the baseline %s", gap));
     } else if (measure->is_noise) {
-        doubt(job, finding, "that is within noise; record for longer");
+        verdict_doubt(job, finding, "that is within noise; record for longer");
     } else {
         conclude(job, VERDICT_REGRESSION, arena_format(arena, "%s.", finding));
     }
@@ -74,8 +74,11 @@ void verdict_write(struct comparing *job) {
         [VERDICT_PASS] = "pass", [VERDICT_INCONCLUSIVE] = "inconclusive", [VERDICT_REGRESSION] = "regression"};
     static const int exit_codes[] = {
         [VERDICT_INCONCLUSIVE] = EXIT_INCONCLUSIVE, [VERDICT_REGRESSION] = EXIT_REGRESSION};
-    if (job->verdict == VERDICT_NONE) {
+    if (job->verdict == VERDICT_NONE && !arg_has(job->call, "thresholdPct")) {
         return;
+    }
+    if (job->verdict == VERDICT_NONE) {
+        conclude(job, VERDICT_INCONCLUSIVE, "Neither trace holds the source's events, and they share no region or GC.");
     }
     SORT_ARRAY(job->call->arena, &job->reasons, by_precedence, NULL);
     size_t shown = MIN(job->reasons.count, REASONS_SHOWN);
