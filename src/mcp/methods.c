@@ -68,7 +68,7 @@ static bool list_tools(struct mcp_message *message) {
     json_begin_array(&message->out, "tools");
     for (size_t i = 0; i < tool_count(); i++) {
         if (tool_at(i)->is_core || !message->exchange->is_core) {
-            tool_write_listing(&message->out, tool_at(i));
+            tool_write_listing(&message->out, tool_at(i), message->exchange->is_core ? SCHEMA_CORE : SCHEMA_BRIEF);
         }
     }
     json_end_array(&message->out);
@@ -105,7 +105,8 @@ bool mcp_run_tool(struct mcp_message *message, const struct tool *tool, const cJ
                   struct error *err) {
     struct watch watch = {.message = message};
     struct progress progress = {notify_progress, is_cancelled, &watch};
-    struct tool_request request = {tool, args, message->exchange->caller, &progress, message->exchange->received_ns, true};
+    struct tool_request request = {tool, args, message->exchange->caller, &progress, message->exchange->received_ns,
+                                   true};
     return tool_run_apart(mcp_services(message), &request, message->exchange->arena, answer, err);
 }
 

@@ -26,6 +26,7 @@ static inline enum role tool_role(const struct tool *tool) {
 const struct tool *tool_find(const char *name, struct error *err);
 
 enum schema_detail {
+    SCHEMA_CORE,  // for the tools/list of /mcp/core
     SCHEMA_BRIEF, // for tools/list
     SCHEMA_FULL,  // with the unlisted arguments too, for OpenAPI
 };
@@ -34,7 +35,7 @@ void tool_write_input_schema(struct json_writer *out, const char *key, const str
                              enum schema_detail detail);
 
 // One item of MCP's tools/list: name, title, description, inputSchema and annotations.
-void tool_write_listing(struct json_writer *out, const struct tool *tool);
+void tool_write_listing(struct json_writer *out, const struct tool *tool, enum schema_detail detail);
 
 // Markdown: one tool's reference, as for `call TOOL --help`, and the whole of docs/tools.md.
 void tool_write_help(struct text *out, const struct tool *tool);

@@ -73,7 +73,7 @@ static void write_object_schema(struct json_writer *out, const struct arg *field
     json_begin_object(out, "properties");
     for (const struct arg *arg = fields; arg->name; arg++) {
         has_required |= arg->is_required;
-        if (detail == SCHEMA_FULL || !arg->is_unlisted) {
+        if (detail == SCHEMA_FULL || !(arg->is_unlisted || (arg->is_rare && detail == SCHEMA_CORE))) {
             write_property(out, arg, detail);
         }
     }
@@ -100,12 +100,12 @@ void tool_write_input_schema(struct json_writer *out, const char *key, const str
     json_end_object(out);
 }
 
-void tool_write_listing(struct json_writer *out, const struct tool *tool) {
+void tool_write_listing(struct json_writer *out, const struct tool *tool, enum schema_detail detail) {
     json_begin_object(out, NULL);
     json_string(out, "name", tool->name);
     json_string(out, "title", tool->title);
     json_string(out, "description", tool->description);
-    tool_write_input_schema(out, "inputSchema", tool, SCHEMA_BRIEF);
+    tool_write_input_schema(out, "inputSchema", tool, detail);
     json_begin_object(out, "annotations");
     json_bool(out, "readOnlyHint", !(tool->effects & (EFFECT_WRITES | EFFECT_DESTROYS)));
     json_bool(out, "destructiveHint", tool->effects & EFFECT_DESTROYS);

@@ -44,6 +44,7 @@ struct arg {
     bool is_required; // then a string or a list may not be empty either
     bool is_list;     // of at most ARG_MAX_ITEMS of the type. A lone value is a list of one
     bool is_unlisted; // accepted and documented, but left out of tools/list, which every agent pays for
+    bool is_rare;     // the same, for the list of /mcp/core alone
 };
 
 enum { ARG_MAX_ITEMS = 1000, ARG_MAX_TEXT = 65536 };

@@ -14,8 +14,8 @@ static const struct arg trace_args[] = {
 static const struct arg process_args[] = {
     {"pid", ARG_INT, "Process id", .max = UINT32_MAX},
     {"processName", ARG_STRING, "Whole name"},
-    {"commandLineContains", ARG_STRING, "Any case"},
-    {"processStartUs", ARG_INT, "For a reused pid"},
+    {"commandLineContains", ARG_STRING, "Any case", .is_rare = true},
+    {"processStartUs", ARG_INT, "For a reused pid", .is_rare = true},
     {0},
 };
 
@@ -30,8 +30,8 @@ static const struct arg thread_args[] = {
 static const struct arg window_args[] = {
     {"startUs", ARG_INT, "From trace start"},
     {"endUs", ARG_INT, "Exclusive"},
-    {"startTime", ARG_STRING, "ISO 8601"},
-    {"endTime", ARG_STRING, "ISO 8601"},
+    {"startTime", ARG_STRING, "ISO 8601", .is_rare = true},
+    {"endTime", ARG_STRING, "ISO 8601", .is_rare = true},
     {0},
 };
 
@@ -50,7 +50,7 @@ static const struct arg symbol_args[] = {
 
 static const struct arg stack_args[] = {
     {"function", ARG_STRING, "Focus: module!Name"},
-    {"focusFunction", ARG_STRING, "Same"},
+    {"focusFunction", ARG_STRING, "Same", .is_rare = true},
     {"whenBuckets", ARG_INT, "Histogram", .max = 1000},
     {"groupBy", ARG_CHOICE, "Frames", .fallback = "function", .choices = CHOICES("function", "module", "address")},
     {"include", ARG_STRING, "Only stacks with a frame that contains this; * is a wildcard", .is_list = true},

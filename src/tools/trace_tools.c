@@ -132,7 +132,8 @@ const struct tool trace_tools[] = {
         .name = "load_trace",
         .title = "Load a trace",
         .description = "Loads a Windows ETW trace (.etl, or an archive of one) and tells its length, machine, health, "
-                       "which events it holds and which symbols to add. Other tools load on demand.",
+                       "which events it holds and which symbols to add. Other tools load on demand. Those with pid and "
+                       "startUs also take commandLineContains, processStartUs, and startTime and endTime in ISO 8601.",
         .details =
             "`trace{path, traceId?, name, durationUs, eventCount, eventsLost, buffersLost, processCount, "
             "threadCount, fileCount, sizeBytes}`, `capabilities` (a flag for each family of events) and "

@@ -178,7 +178,7 @@ static bool answer_comparison(struct call *call) {
 }
 
 #define LIMIT_ARG(name, what) \
-    { name, ARG_REAL, "Limit for " what }
+    { name, ARG_REAL, "Limit for " what, .is_rare = true }
 #define REGION_ARG(name, what) \
     { name, ARG_STRING, "For regions, as find_regions' " what, .is_unlisted = true }
 

@@ -15,7 +15,8 @@ static const struct {
      "LIMIT 10"},
     {"What were the longest waits, and where?",
      "SELECT processName, tid, startUs, durationUs, waitReason, frames FROM (SELECT * FROM thread_states WHERE state "
-     "= 'blocked' AND NOT lacksStart AND NOT isUnfinished ORDER BY durationUs DESC LIMIT 3) JOIN stacks USING (stackId)"},
+     "= 'blocked' AND NOT lacksStart AND NOT isUnfinished ORDER BY durationUs DESC LIMIT 3) JOIN stacks USING "
+     "(stackId)"},
     {"How much was read from disk in each second?",
      "SELECT timeUs / 1000000 AS second, sum(bytes) AS bytes FROM disk_io WHERE operation = 'Read' GROUP BY 1"},
     {"Which command lines used the CPU in the first second?",
@@ -48,10 +49,11 @@ static void write_table(struct call *call, const struct sql_table *table) {
 
 static void write_schema(struct call *call) {
     struct json_writer *out = call->out;
-    json_string(out, "dialect",
-                "SQLite, one SELECT. Times are microseconds from the trace's start; flags are 0 or 1; addresses are hex "
-                "text; NULL is unknown. processName has no .exe. Join stackId to stacks or stack_frames. The scope "
-                "arguments narrow every table.");
+    json_string(
+        out, "dialect",
+        "SQLite, one SELECT. Times are microseconds from the trace's start; flags are 0 or 1; addresses are hex "
+        "text; NULL is unknown. processName has no .exe. Join stackId to stacks or stack_frames. The scope "
+        "arguments narrow every table.");
     json_begin_array(out, "tables");
     for (size_t i = 0; sql_table_at(i); i++) {
         write_table(call, sql_table_at(i));
@@ -159,8 +161,9 @@ const struct tool sql_tools[] = {
         .description = "Runs read-only SQLite over the trace's tables (processes, threads, samples, thread_states, "
                        "file_io, disk_io, events, stack_frames and more), for what no other tool answers. Without "
                        "sql, gives the schema and examples.",
-        .details = "`columns`, `rows` as arrays, and `truncated`. With no `sql`: `tables[]{name, description, hasRows?, "
-                   "columns[]{name, type}}` and `examples[]{question, sql}`. See [SQL](sql.md).",
+        .details =
+            "`columns`, `rows` as arrays, and `truncated`. With no `sql`: `tables[]{name, description, hasRows?, "
+            "columns[]{name, type}}` and `examples[]{question, sql}`. See [SQL](sql.md).",
         .arg_groups = ARGS_TRACE | ARGS_SCOPE | ARGS_PAGING | ARGS_SYMBOLS,
         .top = 100,
         .args = ARGS({"path", ARG_TRACE, "Trace id or file", .aliases = "traceId tracePath"},
@@ -169,6 +172,7 @@ const struct tool sql_tools[] = {
         .handler = answer_query,
         .example = "{\"path\": \"app.etl\", \"sql\": \"SELECT module, count(*) FROM samples GROUP BY 1 ORDER BY 2 DESC "
                    "LIMIT 5\"}",
+        .needs = "the events of the tables that it reads",
         .checked = CHECKED_ON_REAL,
         .view = "sql",
         .is_core = true,

@@ -7,7 +7,7 @@ static const char *listing(bool core_only) {
     json_begin_array(&out, NULL);
     for (size_t i = 0; i < tool_count(); i++) {
         if (!core_only || tool_at(i)->is_core) {
-            tool_write_listing(&out, tool_at(i));
+            tool_write_listing(&out, tool_at(i), core_only ? SCHEMA_CORE : SCHEMA_BRIEF);
         }
     }
     json_end_array(&out);
@@ -55,6 +55,7 @@ Test(tool_table, every_row_is_whole_and_every_schema_plain) {
 // A tool that is not about one trace's events may name things, such as a handoff, that this server lacks.
 Test(tool_table, every_example_runs) {
     const char *path = real_trace("net452-x64");
+    strcpy(test_caller.base_url, "https://box");
     for (size_t i = 0; i < tool_count(); i++) {
         const struct tool *tool = tool_at(i);
         cJSON *example = (cJSON *)strict_json(tool->example);
