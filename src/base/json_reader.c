@@ -4,9 +4,9 @@
 
 enum { EXCERPT_SIZE = 24 };
 
-// cJSON would recurse 1,000 deep, and silently cut a string at \u0000.
+// cJSON would recurse 1,000 deep, take 80 bytes for each value outside our budget, and silently cut a string at \u0000.
 static bool check_limits(const char *json, struct error *err) {
-    int depth = 0;
+    int depth = 0, commas = 0;
     bool in_string = false;
     for (const char *at = json; *at; at++) {
         if (in_string && *at == '\\' && at[1]) {
@@ -17,6 +17,11 @@ static bool check_limits(const char *json, struct error *err) {
             in_string = !in_string;
         } else if (!in_string) {
             depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
+            commas += *at == ',';
+        }
+        if (commas >= JSON_MAX_VALUES) {
+            return FAIL(err, ERROR_CODE_TOO_LARGE, "Send shorter lists.", "The JSON holds more than %d values.",
+                        JSON_MAX_VALUES);
         }
         if (depth > JSON_MAX_DEPTH) {
             return FAIL(err, ERROR_CODE_INVALID_ARGUMENT, "Send a flatter value.",

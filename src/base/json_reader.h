@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-enum { JSON_MAX_DEPTH = 64 };
+enum { JSON_MAX_DEPTH = 64, JSON_MAX_VALUES = 500000 };
 
 // One value, in any encoding that text_decode takes. The error shows where it is broken. Free it with cJSON_Delete.
 MUST_USE cJSON *json_read(struct bytes bytes, struct error *err);

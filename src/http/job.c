@@ -3,10 +3,9 @@
 #include <microhttpd.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <time.h>
 
 #include "base/log.h"
-#include "base/platform/system.h"
+#include "base/timed_wait.h"
 #include "http/server_state.h"
 
 #define KEEP_ALIVE ": keep-alive\n\n"
@@ -78,9 +77,7 @@ bool job_is_cancelled(struct request *request) {
 // Called with the lock held. False if the client has gone.
 static bool wait_one_tick(struct request *request) {
     struct job *job = request->job;
-    int64_t until_us = system_unix_us() + TICK_MS * 1000;
-    struct timespec until = {.tv_sec = until_us / 1000000, .tv_nsec = until_us % 1000000 * 1000};
-    (void)pthread_cond_timedwait(&job->changed, &job->lock, &until);
+    cond_wait_ms(&job->changed, &job->lock, TICK_MS);
     if (job->is_done || !socket_peer_has_closed(request->socket)) {
         return true;
     }
@@ -150,6 +147,13 @@ static ssize_t read_ending(struct request *request, char *bytes, size_t room) {
     return size ? (ssize_t)size : MHD_CONTENT_READER_END_OF_STREAM;
 }
 
+// The wait for the job is no stall of the client's. libmicrohttpd starts its clock anew when a time-out is turned on.
+static void restart_timeout(const struct request *request) {
+    (void)MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+    (void)MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT,
+                                    request->server->options->idle_seconds);
+}
+
 // The first read gives a comment at once, which carries the headers through proxies and clients that hold them back.
 static ssize_t read_stream(void *context, uint64_t offset, char *bytes, size_t room) {
     struct request *request = context;
@@ -167,6 +171,7 @@ static ssize_t read_stream(void *context, uint64_t offset, char *bytes, size_t r
     if (!is_connected) {
         return MHD_CONTENT_READER_END_WITH_ERROR;
     }
+    restart_timeout(request);
     return size ? (ssize_t)size : read_ending(request, bytes, room);
 }
 
