@@ -1,0 +1,124 @@
+// The language: https://learn.microsoft.com/windows-hardware/drivers/debugger/language-specification-1
+#include "base/text.h"
+#include "base/utf8.h"
+#include "net/url.h"
+#include "symbols/source/locators.h"
+
+enum { MAX_FIELDS = 10, MAX_VARIABLES = 256, MAX_DEPTH = 8, MAX_STEPS = 1000, MAX_TEXT_SIZE = 8192 };
+
+struct variable {
+    const char *name, *value;
+};
+
+struct expansion {
+    struct arena *arena;
+    ARRAY(struct variable) variables;
+    unsigned steps; // variables may name each other without end
+};
+
+static const char *value_of(const struct expansion *job, const char *name) {
+    for (size_t i = job->variables.count; i-- > 0;) {
+        if (fold_equal(job->variables.items[i].name, name)) {
+            return job->variables.items[i].value;
+        }
+    }
+    return "";
+}
+
+static const char *expand(struct expansion *job, const char *text, unsigned depth);
+
+// `at` is just past the opening bracket, and is left past the closing one.
+static const char *call_function(struct expansion *job, const char *name, const char **at, unsigned depth) {
+    const char *start = *at;
+    unsigned open = 1;
+    for (; **at && open; ++*at) {
+        open += (**at == '(') - (**at == ')');
+    }
+    const char *argument = expand(job, arena_format(job->arena, "%.*s", (int)(*at - start) - !open, start), depth + 1);
+    if (fold_equal(name, "fnvar")) {
+        return expand(job, value_of(job, argument), depth + 1);
+    }
+    if (fold_equal(name, "fnfile")) {
+        return path_file_name(argument);
+    }
+    char *changed = arena_copy(job->arena, argument, strlen(argument));
+    for (char *slash = changed; slash && (slash = strchr(slash, '/'));) {
+        *slash = '\\';
+    }
+    return changed ? changed : "";
+}
+
+static const char *expand(struct expansion *job, const char *text, unsigned depth) {
+    struct text out = {.arena = job->arena};
+    while (*text && out.size < MAX_TEXT_SIZE && depth < MAX_DEPTH && job->steps < MAX_STEPS) {
+        const char *end = *text == '%' ? strchr(text + 1, '%') : NULL;
+        const char *name = end ? arena_format(job->arena, "%.*s", (int)(end - text - 1), text + 1) : "";
+        bool is_function = end && end[1] == '(' && (fold_equal(name, "fnvar") || fold_equal(name, "fnfile") || fold_equal(name, "fnbksl"));
+        job->steps += end != NULL;
+        if (is_function) {
+            text = end + 2;
+            text_add(&out, call_function(job, name, &text, depth));
+        } else if (end && (!*name || *value_of(job, name))) {
+            text = end + 1;
+            text_add(&out, *name ? expand(job, value_of(job, name), depth + 1) : "%");
+        } else { // such as the start of %20 in an address
+            text_add_char(&out, *text++);
+        }
+    }
+    return text_chars(&out);
+}
+
+static void add_variable(struct expansion *job, const char *line, size_t size) {
+    const char *equals = size < MAX_TEXT_SIZE ? memchr(line, '=', size) : NULL;
+    if (equals && job->variables.count < MAX_VARIABLES) {
+        struct variable variable = {arena_format(job->arena, "%.*s", (int)(equals - line), line),
+                                    arena_format(job->arena, "%.*s", (int)(line + size - equals - 1), equals + 1)};
+        ARRAY_PUSH(job->arena, &job->variables, variable);
+    }
+}
+
+// Some indexers, as Chromium's, use their command only to download an address that is among the fields.
+static struct source_server_entry read_entry(struct expansion *job, const char *line, size_t size) {
+    struct source_server_entry entry = {0};
+    const char *field = arena_format(job->arena, "%.*s", (int)MIN(size, MAX_TEXT_SIZE), line);
+    for (unsigned number = 1; field && number <= MAX_FIELDS; number++) {
+        const char *star = strchr(field, '*');
+        struct variable variable = {arena_format(job->arena, "var%u", number),
+                                    arena_format(job->arena, "%.*s", (int)strcspn(field, "*"), field)};
+        ARRAY_PUSH(job->arena, &job->variables, variable);
+        entry.location = url_is_web(variable.value) ? variable.value : entry.location;
+        entry.is_base64 |= strcmp(variable.value, "base64.b64decode") == 0;
+        field = star ? star + 1 : NULL;
+    }
+    const char *target = expand(job, value_of(job, "srcsrvtrg"), 0);
+    entry.needs_command = *value_of(job, "srcsrvcmd") && !url_is_web(target) && !entry.location;
+    if (url_is_web(target) || (*target && !*value_of(job, "srcsrvcmd"))) {
+        entry = (struct source_server_entry){target};
+    }
+    if (entry.location && url_is_web(entry.location)) {
+        struct text url = {.arena = job->arena};
+        for (const char *at = entry.location; *at; at++) {
+            text_add_url_encoded(&url, (char[]){*at == '\\' ? '/' : *at, '\0'}, "%/:?&=#@+$,;[]!'()");
+        }
+        entry.location = text_chars(&url);
+    }
+    return entry;
+}
+
+struct source_server_entry source_server_find(struct arena *arena, const char *stream, const char *file) {
+    struct expansion job = {arena};
+    bool is_in_files = false;
+    size_t file_size = strlen(file);
+    for (const char *line = stream; *line; line += strspn(line, "\r\n")) {
+        size_t size = strcspn(line, "\r\n");
+        if (fold_starts_with(line, "SRCSRV:")) {
+            is_in_files = fold_starts_with(line, "SRCSRV: source files");
+        } else if (!is_in_files) {
+            add_variable(&job, line, size);
+        } else if (size > file_size && line[file_size] == '*' && fold_starts_with(line, file)) {
+            return read_entry(&job, line, size);
+        }
+        line += size;
+    }
+    return (struct source_server_entry){0};
+}
