@@ -51,6 +51,8 @@ struct profile_naming {
     bool folds_repeats;
 };
 
+bool function_is_etw_overhead(const char *function);
+
 // Looks for the symbols of the modules on the profile's stacks, and names the frames. All below need this first.
 MUST_USE bool profile_name(struct profile *profile, const struct profile_naming *naming, struct error *err);
 

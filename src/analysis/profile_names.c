@@ -76,12 +76,15 @@ static bool resolve_modules(struct profile *profile, const double *weights, stru
     return ok;
 }
 
+bool function_is_etw_overhead(const char *function) {
+    return strstr(function, "EtwpLogKernelEvent") || strstr(function, "EtwpTraceStackWalk") ||
+           strstr(function, "EtwTraceStackWalk") || strstr(function, "RtlpWalkFrameChain");
+}
+
 static uint8_t find_marks(const struct profile_naming *naming, uint32_t name) {
-    static const char *const overhead[] = {"EtwpLogKernelEvent", "EtwpTraceStackWalk", "EtwTraceStackWalk",
-                                           "RtlpWalkFrameChain"};
     uint8_t marks = MARK_KNOWN;
-    for (size_t i = 0; naming->folds_etw_overhead && i < COUNT_OF(overhead); i++) {
-        marks |= strstr(frame_name_function(naming->names, name), overhead[i]) ? MARK_IS_OVERHEAD : 0;
+    if (naming->folds_etw_overhead && function_is_etw_overhead(frame_name_function(naming->names, name))) {
+        marks |= MARK_IS_OVERHEAD;
     }
     if (naming->include.count || naming->exclude.count || naming->fold.count) {
         const char *text = marks & MARK_IS_OVERHEAD ? "[ETW Overhead]!?" : frame_name_text(naming->names, name);

@@ -61,6 +61,8 @@ const struct loaded_trace *arg_loaded_trace(const struct call *call, const char 
 // Adds "code: Text." once, however often it is called. Codes are public, in snake_case. With NULL the text has its own.
 void call_warn(struct call *call, const char *code, const char *format, ...) PRINTF_LIKE(3, 4);
 
+void call_withdraw_warning(struct call *call, const char *code);
+
 // Call it once for each family of events that the answer rests on. `found` is how many were in scope. It tells "not
 // recorded" (with how to record it) from "nothing in scope", and cites lost, cut, wrapped and undecoded data.
 void call_check_family(struct call *call, enum capability family, uint64_t found);

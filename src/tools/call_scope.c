@@ -232,7 +232,7 @@ bool call_resolve_scope(struct call *call) {
            call_select(call, &request, &call->scope, &call->scope_is_missing);
 }
 
-static void withdraw_warning(struct call *call, const char *code) {
+void call_withdraw_warning(struct call *call, const char *code) {
     size_t kept = 0;
     for (size_t i = 0; i < call->warnings.count; i++) {
         if (strncmp(call->warnings.items[i], code, strlen(code)) != 0) {
@@ -258,7 +258,7 @@ bool call_one_process(struct call *call, uint32_t *process) {
     }
     *process = first_alive ? first_alive : first;
     if (count_selected(scope->processes, call->trace->processes.count) > 1) {
-        withdraw_warning(call, "pid_aggregate");
+        call_withdraw_warning(call, "pid_aggregate");
         call_warn(call, arg_has(call, "pid") ? "pid_aggregate" : "several_processes",
                   "Several lifetimes match: %s. This answer is for pid %" PRIu32 " with processStartUs %" PRId64
                   " alone; give both to pick another.",

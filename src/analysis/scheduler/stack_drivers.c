@@ -10,26 +10,25 @@ bool module_is_driver(const struct trace *trace, uint32_t module) {
 }
 
 struct tally drivers_on_stacks(const struct trace *trace, const struct tally *stacks) {
-    const uint32_t not_a_driver = UINT32_MAX;
+    // Many stacks share a kernel part.
+    struct tally parts = {.arena = stacks->arena};
+    for (size_t i = 0; i < stacks->rows.count; i++) {
+        const struct tally_row *stack = &stacks->rows.items[i];
+        const uint32_t *numbers = trace->stacks.items[stack->id].parts;
+        tally_add_ns(&parts, numbers[PART_KERNEL] ? numbers[PART_KERNEL] : numbers[PART_OWN], stack->ns);
+    }
     struct tally drivers = {.arena = stacks->arena};
-    // By module: 1 more than the last row that counted it, or 0 if it has not come up.
-    uint32_t *counted = ARENA_NEW(stacks->arena, uint32_t, trace->modules.count);
-    uint32_t frames[STACK_MAX_DEPTH];
-    for (uint32_t row = 0; counted && row < stacks->rows.count; row++) {
-        const struct tally_row *stack = &stacks->rows.items[row];
-        size_t depth = trace_stack_frames(trace, stack->id, frames);
-        for (size_t i = 0; i < depth; i++) {
-            uint32_t module = trace->frames.items[frames[i]].module;
-            if (!counted[module] && !module_is_driver(trace, module)) {
-                counted[module] = not_a_driver;
+    struct map counted = {0}; // by module: 1 more than the last part that counted it
+    for (uint32_t row = 0; row < parts.rows.count; row++) {
+        struct stack_part part = trace->stack_parts.items[parts.rows.items[row].id];
+        for (uint32_t i = 0, previous = 0; i < part.count; i++) {
+            uint32_t module = trace->frames.items[trace->part_frames.items[part.first + i]].module;
+            if (module != previous && module_is_driver(trace, module) && map_get(&counted, module, 0, 0) <= row) {
+                map_put(stacks->arena, &counted, module, 0, row + 1);
+                tally_add_ns(&drivers, module, parts.rows.items[row].ns);
+                tally_row(&drivers, module, 0)->name = trace_text(trace, trace->modules.items[module].name);
             }
-            if (counted[module] <= row) {
-                counted[module] = row + 1;
-                struct tally_row *driver = tally_row(&drivers, module, 0);
-                driver->name = trace_text(trace, trace->modules.items[module].name);
-                driver->ns = add_saturating(driver->ns, stack->ns);
-                driver->count += stack->count;
-            }
+            previous = module;
         }
     }
     tally_sort(&drivers, TALLY_BY_TIME);

@@ -3,6 +3,8 @@
 
 #include "analysis/scope.h"
 
+enum { SYSTEM_PID = 4 };
+
 enum thread_state_kind {
     THREAD_BLOCKED, // without ready events, this includes the wait for a processor after a wake-up
     THREAD_READY,
@@ -34,6 +36,22 @@ static inline bool turn_is_idle(const struct thread_turn *turn) {
 
 static inline bool turn_is_sleep(const struct thread_turn *turn) {
     return turn->wait_reason == WAIT_REASON_DELAY || turn->wait_reason == WAIT_REASON_KERNEL_DELAY;
+}
+
+// WrResource, WrPushLock, WrMutex, WrFastMutex, WrGuardedMutex or WrRundown.
+static inline bool wait_reason_is_kernel_lock(uint8_t reason) {
+    return (reason >= 27 && reason <= 29) || (reason >= 34 && reason <= 36);
+}
+
+// WrKeyedEvent or WrAlertByThreadId: a critical section, a slim lock or a condition variable.
+static inline bool wait_reason_is_user_lock(uint8_t reason) {
+    return reason == 21 || reason == 37;
+}
+
+// WrQuantumEnd, WrDispatchInt, WrPreempted, WrYieldExecution or WrDeferredPreempt. A thread that leaves its processor
+// while runnable with any other reason only shows that of an earlier wait.
+static inline bool wait_reason_is_preemption(uint8_t reason) {
+    return (reason >= 30 && reason <= 33) || reason == 38;
 }
 
 // Nothing ever woke the thread, and it was waiting for neither work nor a timer.

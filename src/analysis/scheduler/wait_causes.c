@@ -6,7 +6,6 @@ enum {
     COMPLETION_LEAD_NS = 1000000, // how long before a wake-up the event that explains it may be logged
     COMPLETION_LAG_NS = 100000,   // and how long after
     MAX_NEIGHBOURS = 256,         // rows looked at around one wake-up
-    SYSTEM_PID = 4,
 };
 
 // The thread's own request that completed as its wait ended.
@@ -79,4 +78,42 @@ struct wait_cause wait_cause_of(const struct trace *trace, const struct thread_t
         return (struct wait_cause){message_receiver(trace, turn), true, PATH_BLOCKED, 0};
     }
     return (struct wait_cause){.thread = waker, .state = !waker && turn_is_sleep(turn) ? PATH_TIMER : PATH_BLOCKED};
+}
+
+// The wait that held `ns`, if it was for something other than work or a timer.
+static const struct thread_turn *real_wait_at(const struct trace *trace, uint32_t thread, int64_t ns) {
+    struct thread_state state = thread_state_before(trace, thread, ns);
+    return state.kind == THREAD_BLOCKED && !turn_is_idle(state.turn) && !turn_is_sleep(state.turn) &&
+                   !(state.turn->flags & TURN_LACKS_START)
+               ? state.turn
+               : NULL;
+}
+
+// The first wait that held `ns`, and that this turn's thread ended between its own wake-up and `until_ns`.
+static const struct thread_turn *wait_ended_after(const struct trace *trace, const struct thread_turn *turn, int64_t ns,
+                                                  int64_t until_ns) {
+    enum { MAX_READY_EVENTS = 16384 };
+    const struct ready_event *readies = trace->ready_events.items;
+    size_t first = FIRST_AT_LEAST(&trace->ready_events, ns, turn->run_ns);
+    size_t end = MIN(FIRST_AT_LEAST(&trace->ready_events, ns, until_ns), first + MAX_READY_EVENTS);
+    for (size_t row = first; row < end; row++) {
+        const struct thread_turn *woken = readies[row].waker == turn->thread && !readies[row].in_dpc
+                                              ? real_wait_at(trace, readies[row].thread, ns)
+                                              : NULL;
+        if (woken && woken->ready_event == row) {
+            return woken;
+        }
+    }
+    return NULL;
+}
+
+struct held_waits waits_held_by(const struct trace *trace, uint32_t thread, int64_t start_ns, int64_t end_ns) {
+    struct held_waits held = {0};
+    int64_t half_ns = (end_ns - start_ns) / 2;
+    const struct thread_turn *turn = real_wait_at(trace, thread, start_ns + half_ns);
+    while (turn && held.count < COUNT_OF(held.turns)) {
+        held.turns[held.count++] = turn;
+        turn = wait_ended_after(trace, turn, start_ns + half_ns, turn->run_ns + 2 * half_ns);
+    }
+    return held;
 }

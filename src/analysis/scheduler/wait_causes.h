@@ -1,4 +1,4 @@
-// What ended one wait.
+// What ended one wait, and which others it held up.
 #pragma once
 
 #include "analysis/scheduler/critical_path.h"
@@ -12,3 +12,12 @@ struct wait_cause {
 };
 
 struct wait_cause wait_cause_of(const struct trace *trace, const struct thread_turn *turn);
+
+struct held_waits {
+    const struct thread_turn *turns[8];
+    size_t count;
+};
+
+// A critical path from its other end: the thread's wait for something that lasted from `start_ns` to `end_ns`, then
+// the wait that it ended soon afterwards, and so on. Each of them began before that time was half over.
+struct held_waits waits_held_by(const struct trace *trace, uint32_t thread, int64_t start_ns, int64_t end_ns);

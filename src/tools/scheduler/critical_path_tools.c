@@ -15,8 +15,9 @@ struct path_answer {
 };
 
 // Of a reused tid, the lifetime that has most of the window.
-static uint32_t chosen_thread(const struct call *call) {
+static uint32_t chosen_thread(struct call *call) {
     uint32_t best = 0;
+    size_t count = 0;
     int64_t best_ns = INT64_MIN;
     for (uint32_t row = 1; call->scope.threads && row < call->trace->threads.count; row++) {
         const struct thread *thread = &call->trace->threads.items[row];
@@ -25,6 +26,15 @@ static uint32_t chosen_thread(const struct call *call) {
             best = row;
             best_ns = ns;
         }
+        count += call->scope.threads[row];
+    }
+    if (count > 1) {
+        call_withdraw_warning(call, "tid_aggregate");
+        call_withdraw_warning(call, "pid_aggregate");
+        call_warn(call, "several_threads",
+                  "%zu threads had this tid. This answer is for the one that has most of the window; give "
+                  "threadStartUs to pick another.",
+                  count);
     }
     return best;
 }
@@ -55,7 +65,9 @@ static void write_cause(struct call *call, const struct path_segment *segment) {
         return;
     }
     const struct thread_turn *turn = &trace->thread_turns.items[segment->turn];
-    json_string(call->out, "waitReason", wait_reason_text(turn->wait_reason).chars);
+    if (!(turn->flags & TURN_PREEMPTED) || wait_reason_is_preemption(turn->wait_reason)) {
+        json_string(call->out, "waitReason", wait_reason_text(turn->wait_reason).chars);
+    }
     if (turn->flags & TURN_UNFINISHED) {
         json_bool(call->out, "isUnfinished", true);
     }
