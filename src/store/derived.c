@@ -1,12 +1,15 @@
 #include "store/derived.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "base/platform/system.h"
 #include "base/sort.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "base/whole_file.h"
 
-enum { MAX_CONTENTS_SIZE = 64 << 20, CONTENTS_VERSION = 1 };
+enum { MAX_CONTENTS_SIZE = 64 << 20, CONTENTS_VERSION = 2 };
 
 // Longer than any unpacking or index write takes.
 #define ABANDONED_AFTER_US (6 * US_PER_HOUR)
@@ -30,6 +33,16 @@ void derived_remove(const struct store *store, const char *key) {
         remove_quietly(store_path(store, &arena, "derived", key));
     }
     arena_deinit(&arena);
+}
+
+uint64_t derived_remove_index(const struct store *store, const char *key) {
+    struct arena arena = {0};
+    struct error err = {0};
+    struct file_info info;
+    const char *path = derived_path(store, &arena, key, "index");
+    bool removed = path_get_info(path, &info, &err) && path_remove(path, &err);
+    arena_deinit(&arena);
+    return removed ? info.size : 0;
 }
 
 static struct folder_listing list_quietly(struct arena *arena, const char *path) {
@@ -62,7 +75,8 @@ bool derived_prepare(const struct store *store, const char *key, struct error *e
     return made;
 }
 
-// The file "contents" lists what was unpacked: a version, then three counted lists, of 64-bit numbers and C strings.
+// The file "contents" lists what was unpacked: a version, then three counted lists, of 64-bit numbers and C strings,
+// and a checksum. A file's time of change is listed with its size, so that one that was written to is not trusted.
 
 static void add_number(struct text *out, uint64_t number) {
     text_add_bytes(out, &number, sizeof number);
@@ -72,25 +86,39 @@ static void add_string(struct text *out, const char *string) {
     text_add_bytes(out, string, strlen(string) + 1);
 }
 
-static void add_files(struct text *out, const struct unpacked_files *files) {
+static bool examine(struct arena *arena, const char *folder, const struct unpacked_file *file, struct file_info *info,
+                    struct error *err) {
+    const char *path = arena_format(arena, "%s/%s", folder, file->path);
+    return arena->failed ? fail_out_of_memory(err) : path_get_info(path, info, err);
+}
+
+static bool add_files(struct text *out, const char *folder, const struct unpacked_files *files, struct error *err) {
     add_number(out, files->count);
     for (size_t i = 0; i < files->count; i++) {
+        struct file_info info;
+        if (!examine(out->arena, folder, &files->items[i], &info, err)) {
+            return false;
+        }
         add_string(out, files->items[i].path);
         add_string(out, files->items[i].name);
         add_number(out, files->items[i].size);
+        add_number(out, (uint64_t)info.modified_ns);
     }
+    return true;
 }
 
 static bool write_contents(struct arena *arena, const char *folder, const struct unpacked *unpacked,
                            struct error *err) {
     struct text out = {.arena = arena};
     add_number(&out, CONTENTS_VERSION);
-    add_files(&out, &unpacked->etl_files);
-    add_files(&out, &unpacked->other_files);
+    if (!add_files(&out, folder, &unpacked->etl_files, err) || !add_files(&out, folder, &unpacked->other_files, err)) {
+        return false;
+    }
     add_number(&out, unpacked->warnings.count);
     for (size_t i = 0; i < unpacked->warnings.count; i++) {
         add_string(&out, unpacked->warnings.items[i]);
     }
+    add_number(&out, XXH3_64bits(text_chars(&out), out.size));
     const char *path = arena_format(arena, "%s/contents", folder);
     return arena->failed ? fail_out_of_memory(err) : whole_file_write(path, out.chars, out.size, err);
 }
@@ -100,15 +128,15 @@ static const char *take_string(struct cursor *in) {
     return in->failed ? "" : (const char *)string.data;
 }
 
-// False unless each file is there, at its size.
+// False unless each file is there, as it was left.
 static bool take_files(struct arena *arena, struct cursor *in, const char *folder, struct unpacked_files *files) {
     for (uint64_t left = cursor_u64(in); left && !in->failed; left--) {
         struct unpacked_file file = {.path = take_string(in)};
         file.name = take_string(in);
         file.size = cursor_u64(in);
         struct file_info info;
-        if (!path_get_info(arena_format(arena, "%s/%s", folder, file.path), &info, &(struct error){0}) ||
-            info.size != file.size || !ARRAY_PUSH(arena, files, file)) {
+        if (!examine(arena, folder, &file, &info, &(struct error){0}) || info.size != file.size ||
+            (uint64_t)info.modified_ns != cursor_u64(in) || !ARRAY_PUSH(arena, files, file)) {
             return false;
         }
     }
@@ -121,8 +149,9 @@ static bool read_contents(struct arena *arena, const char *folder, struct unpack
     if (!whole_file_read(arena, arena_format(arena, "%s/contents", folder), MAX_CONTENTS_SIZE, &contents, err)) {
         return false;
     }
-    struct cursor in = cursor_over(contents.data, contents.size);
-    if (cursor_u64(&in) != CONTENTS_VERSION || !take_files(arena, &in, folder, &unpacked->etl_files) ||
+    struct cursor in = cursor_over(contents.data, contents.size - MIN(contents.size, sizeof(uint64_t)));
+    if (!in.size || load_le64(in.bytes + in.size) != XXH3_64bits(in.bytes, in.size) ||
+        cursor_u64(&in) != CONTENTS_VERSION || !take_files(arena, &in, folder, &unpacked->etl_files) ||
         !take_files(arena, &in, folder, &unpacked->other_files)) {
         return false;
     }

@@ -31,3 +31,6 @@ MUST_USE bool derived_unpack(const struct store *store, struct arena *arena, con
 struct derived_list derived_list(const struct store *store, struct arena *arena);
 
 void derived_remove(const struct store *store, const char *key);
+
+// The index alone, which a trace in memory can do without. Returns the bytes freed.
+uint64_t derived_remove_index(const struct store *store, const char *key);

@@ -1,4 +1,4 @@
-// Writes the indexes of freshly loaded traces, one at a time, once their first answer is out.
+// Writes the indexes of freshly loaded traces, one at a time. A server lets their first answer out before.
 #include "store/cache_entry.h"
 
 #include "base/log.h"
@@ -19,7 +19,8 @@ static struct cache_entry *next_to_index(const struct trace_cache *cache, bool *
             continue;
         }
         bool is_quiet = !entry->references && (now_ns - entry->used_ns) / 1000000 >= QUIET_MS;
-        if (is_quiet || cache->is_stopping || (now_ns - entry->changed_ns) / 1000000 >= MAX_DELAY_MS) {
+        bool may_end_soon = cache->is_stopping || !cache->store->options.is_server;
+        if (is_quiet || may_end_soon || (now_ns - entry->changed_ns) / 1000000 >= MAX_DELAY_MS) {
             return entry;
         }
         *has_more = true;

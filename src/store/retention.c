@@ -46,8 +46,7 @@ static bool is_orphan(const struct store *store, struct arena *arena, const char
            absence.code == ERROR_CODE_NOT_FOUND && !arena->failed;
 }
 
-// Returns the size of what is left.
-static uint64_t prune_derived(struct store *store, struct arena *arena, uint64_t max_size, int64_t now_us) {
+static void prune_derived(struct store *store, struct arena *arena, uint64_t max_size, int64_t now_us) {
     unsigned days = store->options.retention_days;
     int64_t too_old_us = now_us - (days ? MIN(days, DERIVED_MAX_IDLE_DAYS) : DERIVED_MAX_IDLE_DAYS) * US_PER_DAY;
     struct derived_list folders = derived_list(store, arena);
@@ -64,7 +63,10 @@ static uint64_t prune_derived(struct store *store, struct arena *arena, uint64_t
             size -= folder->size;
         }
     }
-    return size;
+    for (size_t i = 0; i < folders.count && size > max_size; i++) {
+        uint64_t freed = derived_remove_index(store, folders.items[i].key);
+        size -= MIN(size, freed);
+    }
 }
 
 static uint64_t stored_size(struct store *store, struct arena *arena) {
@@ -103,19 +105,18 @@ static bool expire_one(struct store *store, struct arena *arena, const char *spa
     return true;
 }
 
-static void keep_within_size(struct store *store, const char *spared, int64_t now_us) {
+// No upload is deleted to make room for what can be rebuilt, which gets only the room that the uploads leave.
+static void keep_within_size(struct store *store, struct arena *arena, const char *spared, int64_t now_us) {
     uint64_t limit = store->options.retention_size;
-    for (bool has_more = true; has_more;) {
-        struct arena arena = {0};
-        uint64_t size = stored_size(store, &arena);
-        size += prune_derived(store, &arena, limit - MIN(size, limit), now_us);
-        has_more = size > limit && expire_one(store, &arena, spared, INT64_MAX, "size");
-        if (size > limit && !has_more) {
-            log_event(LOG_LEVEL_WARNING, "the traces that must be kept exceed --retention-size", "size",
-                      byte_size_text(size).chars, NULL);
-        }
-        arena_deinit(&arena);
+    uint64_t size = stored_size(store, arena);
+    while (size > limit && expire_one(store, arena, spared, INT64_MAX, "size")) {
+        size = stored_size(store, arena);
     }
+    if (size > limit) {
+        log_event(LOG_LEVEL_WARNING, "the traces that must be kept exceed --retention-size", "size",
+                  byte_size_text(size).chars, NULL);
+    }
+    prune_derived(store, arena, limit - MIN(size, limit), now_us);
 }
 
 void retention_apply_at(struct store *store, const char *spared, int64_t now_us) {
@@ -129,7 +130,7 @@ void retention_apply_at(struct store *store, const char *spared, int64_t now_us)
            expire_one(store, &arena, spared, now_us - options->retention_days * US_PER_DAY, "age")) {
     }
     if (options->is_server && options->retention_size) {
-        keep_within_size(store, spared, now_us);
+        keep_within_size(store, &arena, spared, now_us);
     } else {
         prune_derived(store, &arena, options->retention_size ? options->retention_size : DERIVED_DEFAULT_MAX_SIZE,
                       now_us);

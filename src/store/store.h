@@ -21,7 +21,7 @@ struct store_options {
 
     // Opens the catalog at once, clears what a crash left behind, keeps the audit log and applies retention.
     bool is_server;
-    // For a process that ends after one answer: indexes are used, but not written.
+    // Indexes are used, but not written.
     bool skips_index_writing;
 };
 

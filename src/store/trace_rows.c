@@ -152,6 +152,12 @@ int64_t trace_row_require(struct transaction *tx, const struct caller *caller, c
 
 void trace_rows_delete(struct transaction *tx, const char *reference, const char *owner) {
     const struct parameter which[] = {sql_text(reference), sql_text(owner)};
+    // A handoff that the team could see moves to a teammate's copy, if one stays.
+    transaction_run(tx,
+                    "UPDATE OR REPLACE citations SET trace = coalesce((SELECT min(id) FROM traces"
+                    "    WHERE reference = ?1 AND NOT is_private AND ?2 NOT IN ('', owner)), trace) "
+                    "WHERE trace IN (SELECT id FROM traces WHERE reference = ?1 AND owner = ?2 AND NOT is_private)",
+                    which, COUNT_OF(which));
     transaction_run(tx,
                     "DELETE FROM handoffs WHERE id IN (SELECT handoff FROM citations JOIN traces ON traces.id = trace"
                     "  WHERE reference = ?1 AND ?2 IN ('', owner))",

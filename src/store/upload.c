@@ -70,6 +70,12 @@ static bool check_size(const struct upload *upload, uint64_t size, struct error 
                     "%s is larger than %s, this server's limit for an upload.", upload->request.name,
                     byte_size_text(limit).chars);
     }
+    uint64_t kept = upload->store->options.retention_size;
+    if (kept && size > kept) { // it would push out every other upload, and then go itself
+        return FAIL(err, ERROR_CODE_TOO_LARGE, "Compress the trace, record a shorter one, or raise --retention-size.",
+                    "%s is larger than %s, all that this server keeps.", upload->request.name,
+                    byte_size_text(kept).chars);
+    }
     return quota_check(upload->store, size, upload->quota_left, err);
 }
 
@@ -184,8 +190,14 @@ static bool commit(struct upload *upload, struct upload_result *result, struct e
     const char *path = store_path(store, &upload->arena, "traces", result->trace_id);
     struct file_info held;
     bool is_held = path_get_info(path, &held, &(struct error){0}) && held.size == result->size;
-    (void)(is_held || !transaction_ok(&tx) || upload->arena.failed || path_rename(upload->path, path, err));
-    return transaction_end(&tx);
+    // A copy that is held is replaced too, which mends a damaged one. Windows may refuse that while it is in use.
+    (void)(!transaction_ok(&tx) || upload->arena.failed ||
+           path_rename(upload->path, path, is_held ? &(struct error){0} : err));
+    if (!transaction_end(&tx)) {
+        discards_remove(store);
+        return false;
+    }
+    return true;
 }
 
 static bool seal(struct upload *upload, struct upload_result *result, struct error *err) {

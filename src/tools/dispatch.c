@@ -69,6 +69,8 @@ static bool compose(struct call *call, struct arena *arena, struct tool_answer *
     answer->json = text_chars(&out.text);
     answer->text = call->text ? arena_string(arena, call->text) : answer->json;
     answer->exit_code = call->exit_code;
+    answer->start_ns = call->scope.start_ns;
+    answer->end_ns = call->scope.end_ns;
     return (!arena->failed && !call->arena->failed) || fail_out_of_memory(call->err);
 }
 

@@ -82,8 +82,8 @@ static bool add_call(struct draft *draft, const cJSON *item, struct tool_answer 
     if (!parsed || !call_tool(call, tool->name, parsed, answer, call->err)) {
         return false;
     }
-    draft->start_ns = MIN(draft->start_ns, -TIME_LIMIT_NS);
-    draft->end_ns = MAX(draft->end_ns, TIME_LIMIT_NS);
+    draft->start_ns = MIN(draft->start_ns, answer->start_ns);
+    draft->end_ns = MAX(draft->end_ns, answer->end_ns);
     json_begin_object(&draft->calls, NULL);
     json_string(&draft->calls, "tool", tool->name);
     json_raw(&draft->calls, "arguments", arguments);

@@ -11,7 +11,7 @@ static void add_escaped(struct text *out, const char *text) {
         if (*c == '\n') {
             text_add(out, "<br>");
         } else if ((unsigned char)*c >= ' ') {
-            text_add(out, strchr("\\`*_[]<>|&~#@$", *c) ? "\\" : "");
+            text_add(out, strchr("\\`*_[]<>|&~#@$", *c) || strncmp(c, "://", 3) == 0 ? "\\" : "");
             text_add_char(out, *c);
         } else if (*c == '\t') {
             text_add_char(out, ' ');
