@@ -15,7 +15,8 @@ static bool call_here(struct settings *settings, const char *name, const cJSON *
     struct caller caller = caller_local(true);
     struct tool_request request = {tool, args, &caller, progress};
     struct tool_services services;
-    enum application_kind kind = strcmp(tool->name, "load_trace") == 0 ? APPLICATION_SESSION : APPLICATION_ONE_CALL;
+    bool wants_index = settings->store.data_dir || strcmp(tool->name, "load_trace") == 0;
+    enum application_kind kind = wants_index ? APPLICATION_SESSION : APPLICATION_ONE_CALL;
     bool ok = application_open(settings, kind, &services, err) &&
               tool_run(&services, &request, settings->arena, answer, err);
     application_close(&services);

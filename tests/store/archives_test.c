@@ -1,0 +1,162 @@
+#include <criterion/criterion.h>
+
+#include "store/unpack.h"
+#include "support/test_store.h"
+#include "synth/etl_builder.h"
+#include "synth/kernel_events.h"
+
+static const char *saved(const char *name, struct bytes content) {
+    return save_file(scratch_file(name), content);
+}
+
+static struct bytes changed_at(struct bytes content, size_t at) {
+    uint8_t *copy = arena_copy(test_arena(), content.data, content.size);
+    copy[at] ^= 0x55;
+    return (struct bytes){copy, content.size};
+}
+
+Test(archives, are_told_by_their_bytes_and_not_their_names) {
+    static const char *const kinds[][3] = {
+        {"zip", NULL, "a.etl"},  {"7zip", NULL, "b.zip"},  {"ustar", NULL, "c"},    {"pax", "gzip", "d.7z"},
+        {"raw", "gzip", "e.gz"}, {"gnutar", "zstd", "f.x"}, {"raw", "zstd", "g.ETL"}, {"zip", NULL, "h.diagsession"},
+    };
+    for (unsigned i = 0; i < COUNT_OF(kinds); i++) {
+        struct bytes archive = pack(kinds[i][0], kinds[i][1], {"inner.bin", sampled_trace(i + 1)});
+        cr_expect_eq(samples_in(saved(kinds[i][2], archive)), i + 1, "%s", kinds[i][2]);
+    }
+    cr_expect_eq(samples_in(saved("plain.zip", sampled_trace(20))), 20);
+}
+
+Test(archives, names_of_every_kind_work_and_nothing_lands_outside) {
+    const char *outside = scratch_file("outside.pdb");
+    struct bytes text = bytes_of("text");
+    struct bytes archive =
+        pack("gnutar", NULL, {"../../../../outside.pdb", text}, {outside, text}, {"link.pdb", .link_to = outside},
+             {"link.pdb", text}, {"..\\..\\con<1>?.pdb", text}, {"__MACOSX/._trace.etl", text},
+             {"caf\xE9.pdb", text}, {"résumé 追跡/my trace.ETL", sampled_trace(3)});
+    const cJSON *answer = ask(saved("données 追跡 (1).tar", archive), "cpu_top_functions", "{}");
+    cr_expect_eq(int_at(answer, "totalSamples"), 3);
+    cr_expect(!has_warning(answer, "archive"));
+    cr_expect(!file_exists(outside));
+}
+
+Test(archives, nest_up_to_the_limit) {
+    struct bytes archive = sampled_trace(5);
+    for (int depth = 1; depth <= UNPACK_MAX_DEPTH; depth++) {
+        archive = pack(depth % 2 ? "zip" : "7zip", NULL, {"a/b/inner", archive});
+    }
+    cr_expect_eq(samples_in(saved("deep.zip", archive)), 5);
+    expect_error(saved("deeper.zip", pack("zip", NULL, {"inner", archive})), "load_trace", "{}", ERROR_CODE_TOO_LARGE,
+                 "nested more than 4 deep");
+}
+
+Test(archives, several_etl_files_are_one_trace_and_a_copy_counts_once) {
+    struct etl_builder *etl = etl_builder_create();
+    etl_add_sample(etl, (struct etl_sample){.us = 1500, .tid = 44});
+    struct bytes second = read_file(TRACE_PATH(etl));
+    etl_builder_destroy(etl);
+    const char *path = saved("all.zip", pack("zip", NULL, {"kernel.etl", sampled_trace(2)}, {"user.etl", second},
+                                             {"copy/kernel.etl", sampled_trace(2)}, {"empty.etl"}));
+    const cJSON *answer = ask(path, "query_sql", "{'sql': 'SELECT timeUs, processName FROM samples'}");
+    expect_json(answer, "{'rows': [[1000, 'app'], [1500, 'app'], [2000, 'app']]}");
+    cr_expect(has_warning(answer, "is a copy of kernel.etl"));
+    cr_expect(has_warning(answer, "empty.etl in the archive was left out"));
+
+    restart_store((struct store_options){0});
+    cr_expect(has_warning(ask(path, "list_processes", "{}"), "is a copy of"), "the warnings outlast a restart");
+}
+
+Test(archives, bad_input_names_its_cause) {
+    struct bytes text = bytes_of("Dear reader, this is no trace.");
+    expect_error(saved("empty.etl", bytes_of("")), "load_trace", "{}", ERROR_CODE_BAD_TRACE, "empty.etl is empty");
+    expect_error(saved("text.etl", text), "load_trace", "{}", ERROR_CODE_BAD_TRACE, "not an ETL trace");
+    expect_error(saved("none.zip", pack("zip", NULL, {"notes.txt", text})), "load_trace", "{}", ERROR_CODE_BAD_TRACE,
+                 "holds no ETL trace. It holds notes.txt.");
+    expect_error(saved("void.zip", pack_list("zip", NULL, &(struct packed){0})), "load_trace", "{}",
+                 ERROR_CODE_BAD_TRACE, "void.zip");
+    expect_error(scratch_file("absent.etl"), "load_trace", "{}", ERROR_CODE_NOT_FOUND, "absent.etl");
+    expect_error(scratch_file(""), "load_trace", "{}", ERROR_CODE_INVALID_ARGUMENT, "a folder");
+    expect_error(" ", "load_trace", "{}", ERROR_CODE_INVALID_ARGUMENT, "empty");
+}
+
+Test(archives, one_that_is_cut_or_damaged_never_gives_a_wrong_answer) {
+    static const char *const kinds[][2] = {{"zip"}, {"7zip"}, {"raw", "gzip"}, {"pax", "gzip"}, {"ustar"}};
+    uint64_t seed = 1;
+    for (unsigned kind = 0; kind < COUNT_OF(kinds); kind++) {
+        struct bytes whole = pack(kinds[kind][0], kinds[kind][1], {"a.etl", sampled_trace(200)});
+        const char *expected = NULL;
+        unsigned refused = 0;
+        for (unsigned i = 0; i < 11; i++) {
+            size_t at = random_below(&seed, whole.size);
+            bool has_checksum = strcmp(kinds[kind][0], "ustar") != 0;
+            struct bytes content = !i ? whole : i % 2 && has_checksum ? changed_at(whole, at) : (struct bytes){whole.data, at};
+            struct error err = {0};
+            const char *answer = try_tool(saved(arena_format(test_arena(), "%u-%u", kind, i), content), "query_sql",
+                                          "{'sql': 'SELECT count(*), sum(timeUs), max(function) FROM samples'}", &err);
+            expected = i ? expected : answer;
+            cr_assert(answer ? strcmp(answer, expected) == 0 : i && err.code != ERROR_CODE_INTERNAL && err.next_step[0],
+                      "%s at %zu: %s", kinds[kind][0], at, answer ? answer : err.cause);
+            refused += !answer;
+        }
+        cr_expect_geq(refused, 5);
+    }
+}
+
+Test(archives, expansion_is_limited) {
+    struct bytes tar = pack("gnutar", NULL, {"huge.etl", sampled_trace(1)});
+    char *header = arena_copy(test_arena(), tar.data, tar.size);
+    enum { SIZE_AT = 124, CHECKSUM_AT = 148, HEADER_SIZE = 512 };
+    (void)snprintf(header + SIZE_AT, 12, "%011llo", 5ULL << 30);
+    memset(header + CHECKSUM_AT, ' ', 8);
+    unsigned sum = 0;
+    for (size_t i = 0; i < HEADER_SIZE; i++) {
+        sum += (uint8_t)header[i];
+    }
+    (void)snprintf(header + CHECKSUM_AT, 8, "%06o", sum & 0777777);
+    expect_error(saved("huge.tar", (struct bytes){(uint8_t *)header, tar.size}), "load_trace", "{}",
+                 ERROR_CODE_TOO_LARGE, "expands to more than 1");
+
+    // A zstd frame declares no size, and each of these blocks of four bytes is 128 KB of zeros.
+    struct text bomb = {.arena = test_arena()};
+    text_add_bytes(&bomb, "\x28\xB5\x2F\xFD\x00\x38\x08\x00\x00x", 10);
+    for (uint64_t size = 0; size <= UNPACK_MIN_ALLOWANCE; size += 128 << 10) {
+        text_add_bytes(&bomb, "\x02\x00\x10\x00", 4);
+    }
+    text_add_bytes(&bomb, "\x01\x00\x00", 3);
+    expect_error(saved("bomb.zst", (struct bytes){(uint8_t *)bomb.chars, bomb.size}), "load_trace", "{}",
+                 ERROR_CODE_TOO_LARGE, "expands to more than 1");
+}
+
+Test(archives, entries_are_limited) {
+    enum { HEADER_SIZE = 512, PER_PIECE = 1000 };
+    struct bytes header = {pack("ustar", NULL, {"x"}).data, HEADER_SIZE};
+    struct text piece = {.arena = test_arena()}, archive = {.arena = test_arena()};
+    for (int i = 0; i < PER_PIECE; i++) {
+        text_add_bytes(&piece, header.data, header.size);
+    }
+    struct bytes frame = pack("raw", "zstd", {"x", {(uint8_t *)piece.chars, piece.size}});
+    for (int count = 0; count <= UNPACK_MAX_ENTRIES; count += PER_PIECE) {
+        text_add_bytes(&archive, frame.data, frame.size);
+    }
+    expect_error(saved("many.tar.zst", (struct bytes){(uint8_t *)archive.chars, archive.size}), "load_trace", "{}",
+                 ERROR_CODE_TOO_LARGE, "more than 100000 entries");
+}
+
+Test(archives, unpacked_files_that_changed_are_unpacked_again) {
+    const char *id = upload("a.zip", pack("zip", NULL, {"a.etl", sampled_trace(4)}));
+    cr_expect_eq(samples_in(id), 4);
+    const char *etl = data_file("derived/%s/unpacked/etl/0", id);
+    const char *contents = data_file("derived/%s/unpacked/contents", id);
+    cr_assert_eq(read_file(etl).size, sampled_trace(5).size);
+    for (int harm = 0; harm < 3; harm++) {
+        restart_store((struct store_options){.skips_index_writing = true});
+        if (harm == 0) {
+            save_file(etl, sampled_trace(5));
+        } else if (harm == 1) {
+            save_file(contents, changed_at(read_file(contents), 24));
+        } else {
+            path_remove(etl, &(struct error){0});
+        }
+        cr_expect_eq(samples_in(id), 4, "harm %d", harm);
+    }
+}
