@@ -52,6 +52,13 @@ static const char *resolve_file(struct store *store, const struct caller *caller
     return path;
 }
 
+bool known_file_is_readable(struct store *store, const struct caller *caller, const char *path, struct arena *arena) {
+    const char *resolved = caller_may_read_path(store, caller, path)
+                               ? resolve_file(store, caller, path, arena, &(struct error){0})
+                               : NULL;
+    return resolved && strcmp(resolved, path) == 0;
+}
+
 static const char *find_file(struct store *store, const struct caller *caller, const char *name, struct arena *arena,
                              struct error *refusal) {
     const char *path = resolve_file(store, caller, name, arena, refusal);
@@ -93,10 +100,7 @@ static bool find_tagged(struct store *store, const struct caller *caller, const 
     }
     for (size_t i = 0; i < tagged.count; i++) {
         *entry = tagged.items[i];
-        const char *path = entry->is_upload || !caller_may_read_path(store, caller, entry->reference)
-                               ? NULL
-                               : resolve_file(store, caller, entry->reference, arena, &(struct error){0});
-        if (entry->is_upload || (path && strcmp(path, entry->reference) == 0)) {
+        if (entry->is_upload || known_file_is_readable(store, caller, entry->reference, arena)) {
             return true;
         }
     }

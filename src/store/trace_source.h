@@ -22,6 +22,9 @@ MUST_USE bool trace_locate(struct store *store, const struct caller *caller, con
 // Whether the caller may read a file at this resolved path, which need not exist.
 bool caller_may_read_path(const struct store *store, const struct caller *caller, const char *path);
 
+// The same for a path from the catalog, which must still exist and must not have become a link.
+bool known_file_is_readable(struct store *store, const struct caller *caller, const char *path, struct arena *arena);
+
 // Fails unless the file begins as an ETL file or an archive. The caller closes it.
 MUST_USE bool trace_source_open(const struct store *store, const struct trace_entry *entry, struct arena *arena,
                                 struct trace_source *source, struct error *err);

@@ -97,7 +97,7 @@ static void add_known_files(struct store *store, const struct caller *caller, st
                             const struct trace_listing *rows, struct root_files *files) {
     for (size_t i = 0; i < rows->count; i++) {
         struct root_file file = {.path = rows->items[i].reference};
-        if (!rows->items[i].is_upload && caller_may_read_path(store, caller, file.path) &&
+        if (!rows->items[i].is_upload && known_file_is_readable(store, caller, file.path, arena) &&
             path_get_info(file.path, &file.info, &(struct error){0})) {
             ARRAY_PUSH(arena, files, file);
         }

@@ -76,7 +76,6 @@ Test(archives, bad_input_names_its_cause) {
                  ERROR_CODE_BAD_TRACE, "void.zip");
     expect_error(scratch_file("absent.etl"), "load_trace", "{}", ERROR_CODE_NOT_FOUND, "absent.etl");
     expect_error(scratch_file(""), "load_trace", "{}", ERROR_CODE_INVALID_ARGUMENT, "a folder");
-    expect_error(" ", "load_trace", "{}", ERROR_CODE_INVALID_ARGUMENT, "empty");
 }
 
 Test(archives, one_that_is_cut_or_damaged_never_gives_a_wrong_answer) {

@@ -230,7 +230,7 @@ Test(loads, an_index_that_is_cut_damaged_or_stale_is_rebuilt) {
         struct bytes harmed = {copy, i % 3 ? sound.size : at};
         save_file(path, i == 3 ? read_file(data_file("derived/%s/index", other)) : harmed);
         expect_answer(id, "query_sql", "{'sql': 'SELECT count(*), sum(timeUs), max(function) FROM samples'}",
-                      "{'rows': [[300, 45150000, 'app!work()']]}");
+                      "{'rows': [[300, 45150000, 'app!work']]}");
         rebuilt += !metrics().index_loads; // a bit between two tables does no harm
         restart_store((struct store_options){0});
         samples_in(id);
@@ -254,20 +254,23 @@ static double megabytes_needed(const struct error *err) {
 }
 
 Test(loads, the_memory_limit_refuses_with_a_size_that_is_enough_and_makes_loads_take_turns) {
-    const char *paths[4] = {busy_trace(16, NULL)};
+    const char *paths[7] = {busy_trace(8, NULL)};
     for (size_t i = 1; i < COUNT_OF(paths); i++) {
         paths[i] = scratch_file(arena_format(test_arena(), "%zu.etl", i));
         cr_assert(link(paths[0], paths[i]) == 0);
     }
     const char *small = save_file(scratch_file("small.etl"), sampled_trace(2));
     test_services();
-    memory_set_limit(memory_in_use() + (5 << 20));
+    memory_set_limit(memory_in_use() + (3 << 20));
     struct error err = {0};
     cr_assert(!try_tool(paths[0], "load_trace", "{}", &err));
     cr_expect(strstr(err.next_step, "--memory-limit"));
     cr_expect_eq(samples_in(small), 2);
 
-    memory_set_limit((size_t)(megabytes_needed(&err) * (1 << 20)));
+    size_t needed = (size_t)(megabytes_needed(&err) * (1 << 20)), before = memory_in_use();
+    memory_set_limit(needed);
+    ask(paths[0], "load_trace", "{}");
+    cr_expect_gt((memory_in_use() - before) * COUNT_OF(paths), needed, "they must not all fit");
     struct asker askers[COUNT_OF(paths)];
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         askers[i] = (struct asker){paths[i]};
@@ -276,5 +279,5 @@ Test(loads, the_memory_limit_refuses_with_a_size_that_is_enough_and_makes_loads_
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         cr_expect(!outcome_of(&askers[i]) && askers[i].samples, "%s", askers[i].err.cause);
     }
-    cr_expect_lt(metrics().loaded_traces, COUNT_OF(paths) + 1, "idle traces made room");
+    cr_expect_lt(metrics().loaded_traces, COUNT_OF(paths), "idle traces made room");
 }

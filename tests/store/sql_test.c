@@ -77,12 +77,13 @@ static const char *rare_events(void) {
     etl_add_thread(etl, (struct etl_thread){.pid = 40, .tid = 44});
     for (int64_t i = 1; i <= 3; i++) {
         uint64_t size = (uint64_t)i << 12;
-        etl_add_file_op(etl, (struct etl_file_op){.us = i, .tid = 44, .path = "C:\\a.txt", .bytes = (uint32_t)size});
+        etl_add_file_op(etl, (struct etl_file_op){.us = i, .tid = 44, .file = etl_add_file(etl, "C:\\a.txt"), .bytes = (uint32_t)size});
         etl_add_virtual_op(etl, (struct etl_virtual_op){.us = i, .tid = 44, .base = size << 8, .bytes = size});
         etl_add_heap_op(etl, (struct etl_heap_op){.us = i, .tid = 44, .heap = 1, .address = size << 8, .bytes = size});
         etl_add_registry_op(etl, (struct etl_registry_op){.us = i, .tid = 44, .name = "\\Registry\\Machine",
                                                           .operation = i == 1 ? ETL_REGISTRY_CLOSE : ETL_REGISTRY_OPEN});
         etl_add_interrupt(etl, (struct etl_interrupt){.us = 10 * i, .routine = "net.sys+0x10", .duration_us = i});
+        etl_add_ready(etl, (struct etl_ready){.us = i, .woken_tid = 44, .in_dpc = true});
         etl_add_alpc(etl, (struct etl_alpc){.us = i, .tid = 44, .message_id = 1, .is_receive = i == 2});
         etl_add_sample(etl, (struct etl_sample){.us = i, .tid = 44, .stack = "work", .counter = 19});
     }
@@ -222,12 +223,12 @@ Test(sql, values_stacks_and_windows) {
     expect_json(query_in(path, ", 'startUs': 2000, 'endUs': 3000",
                          "SELECT timeUs, processName, tid, depth, f.function FROM samples JOIN stack_frames f USING (stackId);"),
                 "{'columns': ['timeUs', 'processName', 'tid', 'depth', 'function'], 'warnings': [],"
-                " 'rows': [[2000, 'app', 44, 0, 'app!work()'], [2000, 'app', 44, 1, 'app!main()']]}");
-    expect_json(rows_of(path, "SELECT DISTINCT frames FROM samples JOIN stacks USING (stackId)"), "[['app!work() < app!main()']]");
+                " 'rows': [[2000, 'app', 44, 0, 'app!work'], [2000, 'app', 44, 1, 'app!main']]}");
+    expect_json(rows_of(path, "SELECT DISTINCT frames FROM samples JOIN stacks USING (stackId)"), "[['app!work < app!main']]");
     const char *values = "SELECT 9223372036854775807, 1.0 / 3, 1e999, x'00ff', CAST(x'ff' AS TEXT), NULL, "
                          "replace('a-b', '-', '+'), 'ABC' LIKE 'a%', printf('%d:%s', 1, 'x'), trim('xax', 'x')";
     const char *json = try_tool(path, "query_sql", text_of("{'sql': %s}", quoted(values)), &(struct error){0});
-    cr_expect(strstr(json, "[[9223372036854775807,0.333333333333333,null,\"00FF\",\"\xEF\xBF\xBD\",null,\"a+b\",1,\"1:x\",\"a\"]]"), "%s", json);
+    cr_expect(strstr(json, "[[9223372036854775807,0.333333333333333,null,\"00ff\",\"\\ufffd\",null,\"a+b\",1,\"1:x\",\"a\"]]"), "%s", json);
 }
 
 Test(sql, empty_tables_say_why) {

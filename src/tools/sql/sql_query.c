@@ -134,8 +134,12 @@ static bool prepare(struct sql_query *query, const char *sql) {
         return fail_in_sqlite(query, sql);
     }
     sqlite3_stmt *second = NULL;
-    bool has_more = sqlite3_prepare_v2(query->db, rest, -1, &second, NULL) != SQLITE_OK || second;
+    int status = sqlite3_prepare_v2(query->db, rest, -1, &second, NULL);
+    bool has_more = status != SQLITE_OK || second;
     sqlite3_finalize(second);
+    if (status == SQLITE_NOMEM) {
+        return sql_limits_fail_for_memory(&query->limits);
+    }
     if (!query->statement || has_more || sqlite3_bind_parameter_count(query->statement)) {
         return FAIL(call->err, ERROR_CODE_INVALID_ARGUMENT, "Give exactly one SELECT, with its values written out.",
                     "sql holds %s.",
