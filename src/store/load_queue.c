@@ -8,6 +8,7 @@
 
 enum {
     SMALL_FILE_SIZE = 16 << 20, // one loader is kept for these, so that they never wait for large ones
+    READER_SIZE = 24 << 20,     // what a load takes whatever its file, roughly
     QUEUE_POLL_MS = 50,
     LOADER_STACK_SIZE = 8 << 20,
 };
@@ -94,15 +95,16 @@ static bool is_cancelled(void *context) {
     return ((struct load *)context)->entry->is_cancelled;
 }
 
-// What was read so far took all that there was, and building the tables takes as much again as reading did.
+// What was read so far took all that there was. Early on that is mostly the reader's own buffers, and the file's size
+// is the better guide. It errs high: a trace of small events with no stacks needs three times its size.
 static void explain_lack_of_memory(const struct load *load, struct error *err) {
     size_t limit = memory_limit();
     if (!limit) {
         return;
     }
     double available = (double)(limit - MIN(limit, memory_in_use()));
-    double to_read_all = load->share_read > 0.05 ? available / load->share_read : (double)load->etl_size;
-    uint64_t needed = (uint64_t)(2 * MAX(to_read_all, (double)limit));
+    double to_read_all = load->share_read > 0.25 ? available / load->share_read : 2.0 * (double)load->etl_size + READER_SIZE;
+    uint64_t needed = (uint64_t)(1.5 * MAX(to_read_all, (double)limit));
     *err = (struct error){0};
     (void)FAIL(err, ERROR_CODE_OUT_OF_MEMORY, "Raise --memory-limit, or record a shorter trace.",
                "Loading %s needs about %s of memory, and the limit is %s.", load->entry->source.name,

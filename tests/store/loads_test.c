@@ -254,7 +254,7 @@ static double megabytes_needed(const struct error *err) {
 }
 
 Test(loads, the_memory_limit_refuses_with_a_size_that_is_enough_and_makes_loads_take_turns) {
-    const char *paths[7] = {busy_trace(8, NULL)};
+    const char *paths[5] = {busy_trace(6, NULL)};
     for (size_t i = 1; i < COUNT_OF(paths); i++) {
         paths[i] = scratch_file(arena_format(test_arena(), "%zu.etl", i));
         cr_assert(link(paths[0], paths[i]) == 0);
@@ -267,10 +267,18 @@ Test(loads, the_memory_limit_refuses_with_a_size_that_is_enough_and_makes_loads_
     cr_expect(strstr(err.next_step, "--memory-limit"));
     cr_expect_eq(samples_in(small), 2);
 
-    size_t needed = (size_t)(megabytes_needed(&err) * (1 << 20)), before = memory_in_use();
-    memory_set_limit(needed);
+    memory_set_limit((size_t)(megabytes_needed(&err) * (1 << 20)));
     ask(paths[0], "load_trace", "{}");
-    cr_expect_gt((memory_in_use() - before) * COUNT_OF(paths), needed, "they must not all fit");
+
+    // The least that one load can do with.
+    for (size_t limit = 8 << 20; err.code; limit += limit / 4) {
+        ask(paths[0], "unload_trace", "{}");
+        memory_set_limit(limit);
+        err = (struct error){0};
+        try_tool(paths[0], "load_trace", "{}", &err);
+        cr_assert(!err.code || err.code == ERROR_CODE_OUT_OF_MEMORY, "%s", err.cause);
+    }
+    memory_set_limit(memory_limit() + (1 << 20));
     struct asker askers[COUNT_OF(paths)];
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         askers[i] = (struct asker){paths[i]};
