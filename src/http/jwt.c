@@ -9,7 +9,8 @@
 // An issuer's clock may be ahead, so that a fresh token seems to be from the future.
 enum { EXPIRY_LEEWAY_S = 5, START_LEEWAY_S = 60, MIN_RSA_BITS = 2048, P256_SIZE = 32 };
 
-#define REFUSE(err, ...) FAIL(err, ERROR_CODE_UNAUTHENTICATED, "Sign in again to get a token for this server.", __VA_ARGS__)
+#define REFUSE(err, ...) \
+    FAIL(err, ERROR_CODE_UNAUTHENTICATED, "Sign in again to get a token for this server.", __VA_ARGS__)
 
 // Empty unless it is the one unpadded base64url spelling of its bytes.
 static struct bytes decode(struct arena *arena, const char *text, size_t size) {

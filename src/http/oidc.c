@@ -103,7 +103,8 @@ static enum role role_of_value(const struct oidc *oidc, const char *value, size_
 static enum role role_of_claim(const struct oidc *oidc, const cJSON *claim) {
     enum role role = ROLE_NONE;
     for (const cJSON *item = cJSON_IsArray(claim) ? claim->child : NULL; item; item = item->next) {
-        role = MAX(role, cJSON_IsString(item) ? role_of_value(oidc, item->valuestring, strlen(item->valuestring)) : role);
+        role =
+            MAX(role, cJSON_IsString(item) ? role_of_value(oidc, item->valuestring, strlen(item->valuestring)) : role);
     }
     bool is_scope = strcmp(oidc->role_claim, "scope") == 0 || strcmp(oidc->role_claim, "scp") == 0;
     for (const char *words = cJSON_GetStringValue(claim); words && *words; words += strspn(words, " ")) {

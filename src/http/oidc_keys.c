@@ -74,7 +74,8 @@ static bool fetch_keys(struct oidc_keys *keys, struct jwt_keys *fresh, struct er
     if (issuer && keys_url && jwt_issuers_match(issuer, keys->issuer)) {
         set = fetch_json(keys, &arena, keys_url, err);
     } else {
-        error_set(err, ERROR_CODE_UNAVAILABLE, "%.300s names the issuer \"%.300s\", or no keys.", url, issuer ? issuer : "");
+        error_set(err, ERROR_CODE_UNAVAILABLE, "%.300s names the issuer \"%.300s\", or no keys.", url,
+                  issuer ? issuer : "");
     }
     jwt_keys_init(fresh, set);
     cJSON_Delete(set);
@@ -181,6 +182,7 @@ bool oidc_keys_verify(struct oidc_keys *keys, const struct jwt *jwt, unsigned wa
         return FAIL(err, ERROR_CODE_UNAVAILABLE, "Try again shortly; the server's log has the reason.",
                     "The sign-in keys could not be fetched from %s.", keys->issuer);
     }
-    return verdict == JWT_SIGNED || FAIL(err, ERROR_CODE_UNAUTHENTICATED, "Sign in again to get a token for this server.",
-                                         "The token's signature is not that of %s.", keys->issuer);
+    return verdict == JWT_SIGNED ||
+           FAIL(err, ERROR_CODE_UNAUTHENTICATED, "Sign in again to get a token for this server.",
+                "The token's signature is not that of %s.", keys->issuer);
 }

@@ -103,7 +103,8 @@ static void explain_lack_of_memory(const struct load *load, struct error *err) {
         return;
     }
     double available = (double)(limit - MIN(limit, memory_in_use()));
-    double to_read_all = load->share_read > 0.25 ? available / load->share_read : 2.0 * (double)load->etl_size + READER_SIZE;
+    double to_read_all =
+        load->share_read > 0.25 ? available / load->share_read : 2.0 * (double)load->etl_size + READER_SIZE;
     uint64_t needed = (uint64_t)(1.5 * MAX(to_read_all, (double)limit));
     *err = (struct error){0};
     (void)FAIL(err, ERROR_CODE_OUT_OF_MEMORY, "Raise --memory-limit, or record a shorter trace.",

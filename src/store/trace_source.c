@@ -53,9 +53,8 @@ static const char *resolve_file(struct store *store, const struct caller *caller
 }
 
 bool known_file_is_readable(struct store *store, const struct caller *caller, const char *path, struct arena *arena) {
-    const char *resolved = caller_may_read_path(store, caller, path)
-                               ? resolve_file(store, caller, path, arena, &(struct error){0})
-                               : NULL;
+    const char *resolved =
+        caller_may_read_path(store, caller, path) ? resolve_file(store, caller, path, arena, &(struct error){0}) : NULL;
     return resolved && strcmp(resolved, path) == 0;
 }
 

@@ -5,9 +5,9 @@
 #include "base/compiler.h"
 
 enum disk_fault {
-    FAULT_ONCE,    // that call fails with an I/O error
-    FAULT_FULL,    // from that call on, nothing can be written
-    FAULT_KILLED,  // the process is killed, after half of the call's bytes
+    FAULT_ONCE,   // that call fails with an I/O error
+    FAULT_FULL,   // from that call on, nothing can be written
+    FAULT_KILLED, // the process is killed, after half of the call's bytes
 };
 
 // The fault comes at that many calls from now, on this thread. 0 ends it. Returns whether the last one came.

@@ -33,10 +33,12 @@ static bool do_upload(struct store *store, struct error *err) {
 
 static bool do_resumable_upload(struct store *store, struct error *err) {
     struct resumable_status status;
-    struct upload *sending = resumable_create(store, &test_caller, &(struct upload_request){"subject", subject.size}, &status, err)
-                                 ? resumable_continue(store, &test_caller, status.id, 0, err)
-                                 : NULL;
-    bool ok = sending && upload_write(sending, subject.data, subject.size, err) && upload_finish(sending, &status.result, err);
+    struct upload *sending =
+        resumable_create(store, &test_caller, &(struct upload_request){"subject", subject.size}, &status, err)
+            ? resumable_continue(store, &test_caller, status.id, 0, err)
+            : NULL;
+    bool ok = sending && upload_write(sending, subject.data, subject.size, err) &&
+              upload_finish(sending, &status.result, err);
     upload_close(sending);
     return ok;
 }
@@ -221,15 +223,18 @@ Test(store_faults, any_allocation_of_an_upload_a_load_or_a_delete_may_fail) {
         struct error err = {0};
         struct upload_result result;
         memory_fail_at(at);
-        struct upload *sending = upload_begin(store, &test_caller, &(struct upload_request){"subject", subject.size}, &err);
-        bool ok = sending && upload_write(sending, subject.data, subject.size, &err) && upload_finish(sending, &result, &err);
+        struct upload *sending =
+            upload_begin(store, &test_caller, &(struct upload_request){"subject", subject.size}, &err);
+        bool ok =
+            sending && upload_write(sending, subject.data, subject.size, &err) && upload_finish(sending, &result, &err);
         upload_close(sending);
         struct loaded_trace *loaded = ok ? store_load_trace(store, &test_caller, "subject", NULL, &err) : NULL;
         size_t samples = loaded ? loaded->trace->samples.count : 0;
         loaded_trace_release(loaded);
         ok = loaded && do_delete(store, &err);
         left = memory_fail_at(0);
-        cr_assert(ok ? samples == 2 : err.code == ERROR_CODE_OUT_OF_MEMORY, "allocation %u: %s", (unsigned)at, err.cause);
+        cr_assert(ok ? samples == 2 : err.code == ERROR_CODE_OUT_OF_MEMORY, "allocation %u: %s", (unsigned)at,
+                  err.cause);
         cr_assert(!check_whole(store) || (!ok && do_delete(store, &(struct error){0})));
     }
     store_close(store);

@@ -17,7 +17,7 @@ static struct bytes changed_at(struct bytes content, size_t at) {
 
 Test(archives, are_told_by_their_bytes_and_not_their_names) {
     static const char *const kinds[][3] = {
-        {"zip", NULL, "a.etl"},  {"7zip", NULL, "b.zip"},  {"ustar", NULL, "c"},    {"pax", "gzip", "d.7z"},
+        {"zip", NULL, "a.etl"},  {"7zip", NULL, "b.zip"},   {"ustar", NULL, "c"},     {"pax", "gzip", "d.7z"},
         {"raw", "gzip", "e.gz"}, {"gnutar", "zstd", "f.x"}, {"raw", "zstd", "g.ETL"}, {"zip", NULL, "h.diagsession"},
     };
     for (unsigned i = 0; i < COUNT_OF(kinds); i++) {
@@ -32,8 +32,8 @@ Test(archives, names_of_every_kind_work_and_nothing_lands_outside) {
     struct bytes text = bytes_of("text");
     struct bytes archive =
         pack("gnutar", NULL, {"../../../../outside.pdb", text}, {outside, text}, {"link.pdb", .link_to = outside},
-             {"link.pdb", text}, {"..\\..\\con<1>?.pdb", text}, {"__MACOSX/._trace.etl", text},
-             {"caf\xE9.pdb", text}, {"résumé 追跡/my trace.ETL", sampled_trace(3)});
+             {"link.pdb", text}, {"..\\..\\con<1>?.pdb", text}, {"__MACOSX/._trace.etl", text}, {"caf\xE9.pdb", text},
+             {"résumé 追跡/my trace.ETL", sampled_trace(3)});
     const cJSON *answer = ask(saved("données 追跡 (1).tar", archive), "cpu_top_functions", "{}");
     cr_expect_eq(int_at(answer, "totalSamples"), 3);
     cr_expect(!has_warning(answer, "archive"));
@@ -88,7 +88,9 @@ Test(archives, one_that_is_cut_or_damaged_never_gives_a_wrong_answer) {
         for (unsigned i = 0; i < 11; i++) {
             size_t at = random_below(&seed, whole.size);
             bool has_checksum = strcmp(kinds[kind][0], "ustar") != 0;
-            struct bytes content = !i ? whole : i % 2 && has_checksum ? changed_at(whole, at) : (struct bytes){whole.data, at};
+            struct bytes content = !i                      ? whole
+                                   : i % 2 && has_checksum ? changed_at(whole, at)
+                                                           : (struct bytes){whole.data, at};
             struct error err = {0};
             const char *answer = try_tool(saved(arena_format(test_arena(), "%u-%u", kind, i), content), "query_sql",
                                           "{'sql': 'SELECT count(*), sum(timeUs), max(function) FROM samples'}", &err);

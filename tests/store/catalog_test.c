@@ -15,7 +15,8 @@ static struct store *serve(struct store_options options) {
     return restart_store(options);
 }
 
-static void expect_refusal(struct upload_request request, struct bytes content, enum error_code code, const char *part) {
+static void expect_refusal(struct upload_request request, struct bytes content, enum error_code code,
+                           const char *part) {
     struct error err = {0};
     cr_expect(!try_upload(test_services()->store, request, content, &err));
     cr_expect(err.code == code && strstr(error_message(&err).chars, part), "wanted %s, got %s", part, err.cause);
@@ -36,7 +37,8 @@ Test(catalog, an_upload_is_named_by_its_content_and_outlasts_a_restart) {
     serve((struct store_options){0});
     const cJSON *traces = json_at(ask(NO_TRACE, "list_traces", "{}"), "traces");
     expect_json(traces, "[{'name': 'Résumé 追跡.etl', 'owner': 'alice'}, {'name': 'e.zip', 'sizeBytes': 22}]");
-    cr_expect(samples_in(id) == 3 && samples_in(string_at(traces, "0.sha256")) == 3 && samples_in("Résumé 追跡.ETL") == 3);
+    cr_expect(samples_in(id) == 3 && samples_in(string_at(traces, "0.sha256")) == 3 &&
+              samples_in("Résumé 追跡.ETL") == 3);
 }
 
 Test(catalog, uploading_again_mends_a_damaged_copy) {
@@ -90,9 +92,11 @@ Test(catalog, a_private_trace_fails_for_others_as_one_that_is_not_there_in_every
             struct error err = {0};
             struct tool_request request = {tool, args, &test_caller};
             cr_expect(!tool_run(test_services(), &request, test_arena(), &(struct tool_answer){0}, &err) &&
-                          err.code == ERROR_CODE_NOT_FOUND, "%s: %s", tool->name, err.cause);
+                          err.code == ERROR_CODE_NOT_FOUND,
+                      "%s: %s", tool->name, err.cause);
             const char *message = arena_string(test_arena(), error_message(&err).chars);
-            cr_expect(is_deleted ? strcmp(errors.items[seen++], message) == 0 : ARRAY_PUSH(test_arena(), &errors, message));
+            cr_expect(is_deleted ? strcmp(errors.items[seen++], message) == 0
+                                 : ARRAY_PUSH(test_arena(), &errors, message));
         }
         expect_answer(NO_TRACE, "list_traces", "{}", "{'traces': [{'name': 'open.etl', 'baseline': null}]}");
         if (!is_deleted) {

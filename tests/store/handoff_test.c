@@ -26,11 +26,14 @@ static const cJSON *verify(const char *id) {
 }
 
 Test(handoff, holds_what_the_next_engineer_needs) {
-    struct etl_builder *etl = etl_builder_create_with(
-        (struct etl_options){.processors = 4, .events_lost = 7, .duration_us = 5000000});
+    struct etl_builder *etl =
+        etl_builder_create_with((struct etl_options){.processors = 4, .events_lost = 7, .duration_us = 5000000});
     etl_add_process(etl, (struct etl_process){.pid = 40, .name = "app.exe"});
     etl_add_thread(etl, (struct etl_thread){.pid = 40, .tid = 44});
-    etl_add_image(etl, (struct etl_image){.pid = 40, .path = "C:\\lib.dll", .pdb_path = "D:\\out\\lib.pdb", .pdb_age = 3,
+    etl_add_image(etl, (struct etl_image){.pid = 40,
+                                          .path = "C:\\lib.dll",
+                                          .pdb_path = "D:\\out\\lib.pdb",
+                                          .pdb_age = 3,
                                           .pdb_guid = GUID_OF(0x01020304, 0x0506, 0x0708, 0x090a, 0x0b0c0d0e0f10)});
     etl_add_sample(etl, (struct etl_sample){.us = 2000, .tid = 44, .stack = "lib+0x10"});
     const char *trace = upload("a.etl", read_file(TRACE_PATH(etl)));
@@ -49,7 +52,8 @@ Test(handoff, holds_what_the_next_engineer_needs) {
     cr_expect(strstr(pdbs, "lib.pdb") && strstr(pdbs, "01020304"), "%s", pdbs);
     const char *markdown = rendered(id, true);
     cr_expect(strstr(markdown, "| lib!? | 1 |") && strstr(markdown, "| timeUs |\n|---|\n| 2000 |") &&
-                  strstr(markdown, string_at(handoff, "sha256")) && strstr(markdown, "lib.pdb"), "%s", markdown);
+                  strstr(markdown, string_at(handoff, "sha256")) && strstr(markdown, "lib.pdb"),
+              "%s", markdown);
 }
 
 Test(handoff, reproduces_after_a_restart_though_its_tag_has_moved) {
@@ -69,11 +73,12 @@ Test(handoff, tells_which_rows_differ_when_the_file_changed) {
     save_file(path, sampled_trace(2));
     const cJSON *verdict = verify(id);
     expect_json(verdict, "{'reproduced': false, 'fileChanged': true, 'symbolsChanged': false}");
-    cr_expect(find_row(json_at(verdict, "differences"), "{'call': 1, 'field': 'rows[1]', 'expected': [3000], 'actual': null}"),
+    cr_expect(find_row(json_at(verdict, "differences"),
+                       "{'call': 1, 'field': 'rows[1]', 'expected': [3000], 'actual': null}"),
               "%s", json_text(verdict));
     path_remove(path, &(struct error){0});
-    expect_error(NO_TRACE, "verify_handoff", arena_format(test_arena(), "{'handoffId': '%s'}", id), ERROR_CODE_NOT_FOUND,
-                 "SHA-256");
+    expect_error(NO_TRACE, "verify_handoff", arena_format(test_arena(), "{'handoffId': '%s'}", id),
+                 ERROR_CODE_NOT_FOUND, "SHA-256");
 }
 
 Test(handoff, tells_when_the_version_changed) {
@@ -131,7 +136,8 @@ Test(handoff, takes_only_calls_that_read_and_work) {
         {"[]", "calls"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        expect_error(trace, "create_handoff", arena_format(test_arena(), "{'observation': 'x', 'calls': %s}", cases[i][0]),
+        expect_error(trace, "create_handoff",
+                     arena_format(test_arena(), "{'observation': 'x', 'calls': %s}", cases[i][0]),
                      ERROR_CODE_INVALID_ARGUMENT, cases[i][1]);
     }
     cr_expect_eq(samples_in(trace), 3);

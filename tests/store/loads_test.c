@@ -93,7 +93,8 @@ static enum error_code outcome_of(struct asker *asker) {
 
 Test(loads, the_least_recently_used_trace_leaves_the_cache) {
     restart_store((struct store_options){.cache_size = 2, .skips_index_writing = true});
-    const char *a = upload("a", sampled_trace(1)), *b = upload("b", sampled_trace(2)), *c = upload("c", sampled_trace(3));
+    const char *a = upload("a", sampled_trace(1)), *b = upload("b", sampled_trace(2)),
+               *c = upload("c", sampled_trace(3));
     struct loaded_trace *held = store_load_trace(test_services()->store, &test_caller, b, NULL, &(struct error){0});
     samples_in(a);
     samples_in(c);

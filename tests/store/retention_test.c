@@ -60,7 +60,8 @@ Test(retention, indexes_count_and_go_before_any_upload) {
     upload("b", sampled_trace(501));
     const char *index = data_file("derived/%s/index", id);
     for (int has_room = 1; has_room >= 0; has_room--) {
-        restart_store((struct store_options){.is_server = true, .retention_size = (has_room ? 9 : 2) * trace.size + 5000});
+        restart_store(
+            (struct store_options){.is_server = true, .retention_size = (has_room ? 9 : 2) * trace.size + 5000});
         samples_in(id);
         restart_store((struct store_options){0});
         cr_expect_eq(file_exists(index), has_room);
@@ -92,8 +93,8 @@ static const char *export_from(const char *trace) {
 }
 
 static bool can_download(const char *id, const char *user) {
-    struct file *file = export_open(test_services()->store, &(struct caller){.role = ROLE_READER, .name = {user[0]}}, id,
-                                    test_arena(), &(struct export_info){0}, &(struct error){0});
+    struct file *file = export_open(test_services()->store, &(struct caller){.role = ROLE_READER, .name = {user[0]}},
+                                    id, test_arena(), &(struct export_info){0}, &(struct error){0});
     file_close(file);
     return file != NULL;
 }
@@ -111,5 +112,6 @@ Test(retention, all_that_was_derived_goes_with_a_trace) {
     cr_assert(file_exists(data_file("derived/%s/index", id)) && samples_in(id));
     ask(id, "delete_trace", "{}");
     cr_expect(!can_download(export, "a") && !store_get_metrics(test_services()->store).loaded_traces);
-    cr_expect_eq(count_files(data_file("derived")) + count_files(data_file("exports")) + count_files(data_file("traces")), 0);
+    cr_expect_eq(
+        count_files(data_file("derived")) + count_files(data_file("exports")) + count_files(data_file("traces")), 0);
 }

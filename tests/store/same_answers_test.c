@@ -14,12 +14,13 @@ struct questions ARRAY_OF(struct question);
 static const char *example_about(const struct tool *tool, const char *path, const cJSON *busiest) {
     static const struct {
         const char *arg, *place;
-    } subjects[] = {{"pid", "0"}, {"awakenedPid", "0"}, {"tid", "1"}, {"processName", "2"}, {"function", "3"},
-                    {"focusFunction", "3"}};
+    } subjects[] = {{"pid", "0"},         {"awakenedPid", "0"}, {"tid", "1"},
+                    {"processName", "2"}, {"function", "3"},    {"focusFunction", "3"}};
     cJSON *args = (cJSON *)strict_json(tool->example);
     for (size_t i = 0; i < COUNT_OF(subjects); i++) {
         if (json_at(args, subjects[i].arg)) {
-            cJSON_ReplaceItemInObject(args, subjects[i].arg, cJSON_Duplicate(json_at(busiest, subjects[i].place), true));
+            cJSON_ReplaceItemInObject(args, subjects[i].arg,
+                                      cJSON_Duplicate(json_at(busiest, subjects[i].place), true));
         }
     }
     if (json_at(args, "baselinePath")) {

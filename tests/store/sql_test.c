@@ -41,7 +41,8 @@ static const struct {
     bool is_whole;
 } totals[] = {
     {"cpu_top_functions", "totalSamples", "count(*) FROM samples"},
-    {"wait_top_stacks", "totalBlockedUs", "sum(durationUs) FROM thread_states WHERE state != 'running' AND NOT lacksStart"},
+    {"wait_top_stacks", "totalBlockedUs",
+     "sum(durationUs) FROM thread_states WHERE state != 'running' AND NOT lacksStart"},
     {"cpu_precise_analysis", "totalCpuUs", "sum(durationUs) FROM thread_states WHERE state = 'running'"},
     {"ready_thread_top_stacks", "totalReadyCount", "count(*) FROM ready_events"},
     {"image_load_top_stacks", "totalLoads", "count(timeUs) FROM images", true},
@@ -77,11 +78,15 @@ static const char *rare_events(void) {
     etl_add_thread(etl, (struct etl_thread){.pid = 40, .tid = 44});
     for (int64_t i = 1; i <= 3; i++) {
         uint64_t size = (uint64_t)i << 12;
-        etl_add_file_op(etl, (struct etl_file_op){.us = i, .tid = 44, .file = etl_add_file(etl, "C:\\a.txt"), .bytes = (uint32_t)size});
+        etl_add_file_op(etl, (struct etl_file_op){
+                                 .us = i, .tid = 44, .file = etl_add_file(etl, "C:\\a.txt"), .bytes = (uint32_t)size});
         etl_add_virtual_op(etl, (struct etl_virtual_op){.us = i, .tid = 44, .base = size << 8, .bytes = size});
         etl_add_heap_op(etl, (struct etl_heap_op){.us = i, .tid = 44, .heap = 1, .address = size << 8, .bytes = size});
-        etl_add_registry_op(etl, (struct etl_registry_op){.us = i, .tid = 44, .name = "\\Registry\\Machine",
-                                                          .operation = i == 1 ? ETL_REGISTRY_CLOSE : ETL_REGISTRY_OPEN});
+        etl_add_registry_op(etl,
+                            (struct etl_registry_op){.us = i,
+                                                     .tid = 44,
+                                                     .name = "\\Registry\\Machine",
+                                                     .operation = i == 1 ? ETL_REGISTRY_CLOSE : ETL_REGISTRY_OPEN});
         etl_add_interrupt(etl, (struct etl_interrupt){.us = 10 * i, .routine = "net.sys+0x10", .duration_us = i});
         etl_add_ready(etl, (struct etl_ready){.us = i, .woken_tid = 44, .in_dpc = true});
         etl_add_alpc(etl, (struct etl_alpc){.us = i, .tid = 44, .message_id = 1, .is_receive = i == 2});
@@ -100,8 +105,10 @@ Test(sql, totals_equal_the_tools) {
         compare_totals(path, "", was_above_zero);
         const cJSON *busiest = ask(path, "list_processes", "{'top': 1}");
         int64_t third = int_at(expected_answers(names[i]), "header.durationUs") / 3;
-        compare_totals(path, text_of(", 'pid': %" PRId64 ", 'startUs': %" PRId64 ", 'endUs': %" PRId64,
-                                     int_at(busiest, "rows.0.pid"), third, 2 * third), was_above_zero);
+        compare_totals(path,
+                       text_of(", 'pid': %" PRId64 ", 'startUs': %" PRId64 ", 'endUs': %" PRId64,
+                               int_at(busiest, "rows.0.pid"), third, 2 * third),
+                       was_above_zero);
     }
     compare_totals(rare_events(), "", was_above_zero);
     for (size_t i = 0; i < COUNT_OF(totals); i++) {
@@ -115,12 +122,14 @@ Test(sql, rows_equal_the_tools_and_the_independent_readers) {
     expect_json(rows_of(path, "SELECT sum(bytes) FROM disk_io WHERE operation = 'Read'"),
                 text_of("[[%" PRId64 "]]", int_at(expected, "disk.readBytes")));
     const cJSON *process = json_at(expected, "cpu.byProcess.0");
-    expect_json(rows_of(path, "SELECT pid, samples, (SELECT count(*) FROM samples WHERE pid = p.pid),"
-                              " (SELECT sum(samples) FROM threads WHERE pid = p.pid) FROM processes p ORDER BY 2 DESC LIMIT 1"),
-                text_of("[[%" PRId64 ", %" PRId64 ", %" PRId64 ", %" PRId64 "]]", int_at(process, "pid"),
-                        int_at(process, "samples"), int_at(process, "samples"), int_at(process, "samples")));
+    expect_json(
+        rows_of(path, "SELECT pid, samples, (SELECT count(*) FROM samples WHERE pid = p.pid),"
+                      " (SELECT sum(samples) FROM threads WHERE pid = p.pid) FROM processes p ORDER BY 2 DESC LIMIT 1"),
+        text_of("[[%" PRId64 ", %" PRId64 ", %" PRId64 ", %" PRId64 "]]", int_at(process, "pid"),
+                int_at(process, "samples"), int_at(process, "samples"), int_at(process, "samples")));
 
-    const cJSON *exclusive = rows_of(path, "SELECT function, count(*) FROM samples GROUP BY 1 ORDER BY 2 DESC LIMIT 15");
+    const cJSON *exclusive =
+        rows_of(path, "SELECT function, count(*) FROM samples GROUP BY 1 ORDER BY 2 DESC LIMIT 15");
     const cJSON *examples = json_at(ask(path, "query_sql", "{}"), "examples");
     const cJSON *inclusive = rows_of(path, string_at(examples, "1.sql"));
     const cJSON *functions = json_at(ask(path, "cpu_top_functions", "{'top': 1000, 'sortBy': 'inclusive'}"), "rows");
@@ -138,7 +147,8 @@ Test(sql, rows_equal_the_tools_and_the_independent_readers) {
 
 Test(sql, events_have_their_decoded_fields) {
     const char *path = real_trace("gc-events");
-    const cJSON *rows = rows_of(path, "SELECT fields ->> 'Count', fields ->> 'Depth' FROM events WHERE eventName = 'gc/start'");
+    const cJSON *rows =
+        rows_of(path, "SELECT fields ->> 'Count', fields ->> 'Depth' FROM events WHERE eventName = 'gc/start'");
     cr_expect(rows->child);
     expect_json(rows_of(path, "SELECT gcNumber, generation FROM clr_gcs"), json_text(rows));
     cr_expect(has_warning(query_in(real_trace("wpp-types"), "", "SELECT fields, payloadHex FROM events"), "no_schema"));
@@ -154,8 +164,10 @@ Test(sql, pushed_down_filters_change_no_result) {
     unsigned with_rows = 0;
     for (unsigned i = 0; i < 60; i++) {
         const char *const *table = tables[i % 2];
-        const cJSON *row = rows_of(path, text_of("SELECT %s, %s, pid, tid, upper(processName) FROM %s WHERE pid LIMIT 1 OFFSET %d",
-                                                 table[1], table[2], table[0], (int)random_below(&seed, 500)))->child;
+        const cJSON *row =
+            rows_of(path, text_of("SELECT %s, %s, pid, tid, upper(processName) FROM %s WHERE pid LIMIT 1 OFFSET %d",
+                                  table[1], table[2], table[0], (int)random_below(&seed, 500)))
+                ->child;
         const char *columns[] = {table[1], table[2], "pid", "tid", "processName"};
         struct text pushed = {.arena = test_arena()}, plain = {.arena = test_arena()};
         for (unsigned column = 0; column < COUNT_OF(columns); column++) {
@@ -163,15 +175,15 @@ Test(sql, pushed_down_filters_change_no_result) {
                 const cJSON *cell = cJSON_GetArrayItem(row, (int)column);
                 const char *form = forms[random_below(&seed, 3) ? 0 : random_below(&seed, COUNT_OF(forms))];
                 const char *value = column == 4 ? text_of("'%s'", cell->valuestring) : text_of(form, json_text(cell));
-                const char *operator = column < 2 ? operators[random_below(&seed, COUNT_OF(operators))] : "=";
+                const char *operator= column<2 ? operators[random_below(&seed, COUNT_OF(operators))] : "=";
                 text_format(&pushed, " AND %s %s %s", columns[column], operator, value);
                 text_format(&plain, " AND +(%s %s %s)", columns[column], operator, value);
             }
         }
         const char *select = text_of("SELECT count(*), sum(%s) FROM %s WHERE 1", table[1], table[0]);
         const cJSON *expected = rows_of(path, text_of("%s%s", select, text_chars(&plain)));
-        cr_expect_str_eq(json_text(rows_of(path, text_of("%s%s", select, text_chars(&pushed)))), json_text(expected), "%s%s",
-                         select, text_chars(&pushed));
+        cr_expect_str_eq(json_text(rows_of(path, text_of("%s%s", select, text_chars(&pushed)))), json_text(expected),
+                         "%s%s", select, text_chars(&pushed));
         with_rows += int_at(expected, "0.0") > 0;
     }
     cr_expect_gt(with_rows, 30);
@@ -211,8 +223,9 @@ Test(sql, every_column_can_be_read_and_is_in_the_manual) {
         }
         cr_expect(strstr(manual, text_chars(&line)), "docs/sql.md lacks: %s", text_chars(&line));
         for (size_t trace = 0; trace < COUNT_OF(paths); trace++) {
-            expect_json(rows_of(paths[trace], text_of("SELECT * FROM (SELECT * FROM %s LIMIT 200) WHERE 0%s", table->name,
-                                                      text_chars(&wrong_types))), "[]");
+            expect_json(rows_of(paths[trace], text_of("SELECT * FROM (SELECT * FROM %s LIMIT 200) WHERE 0%s",
+                                                      table->name, text_chars(&wrong_types))),
+                        "[]");
         }
     }
     cr_expect_lt(strlen(json_text(ask(NO_TRACE, "query_sql", "{}"))), 24000);
@@ -220,15 +233,21 @@ Test(sql, every_column_can_be_read_and_is_in_the_manual) {
 
 Test(sql, values_stacks_and_windows) {
     const char *path = three_samples();
-    expect_json(query_in(path, ", 'startUs': 2000, 'endUs': 3000",
-                         "SELECT timeUs, processName, tid, depth, f.function FROM samples JOIN stack_frames f USING (stackId);"),
-                "{'columns': ['timeUs', 'processName', 'tid', 'depth', 'function'], 'warnings': [],"
-                " 'rows': [[2000, 'app', 44, 0, 'app!work'], [2000, 'app', 44, 1, 'app!main']]}");
-    expect_json(rows_of(path, "SELECT DISTINCT frames FROM samples JOIN stacks USING (stackId)"), "[['app!work < app!main']]");
+    expect_json(
+        query_in(
+            path, ", 'startUs': 2000, 'endUs': 3000",
+            "SELECT timeUs, processName, tid, depth, f.function FROM samples JOIN stack_frames f USING (stackId);"),
+        "{'columns': ['timeUs', 'processName', 'tid', 'depth', 'function'], 'warnings': [],"
+        " 'rows': [[2000, 'app', 44, 0, 'app!work'], [2000, 'app', 44, 1, 'app!main']]}");
+    expect_json(rows_of(path, "SELECT DISTINCT frames FROM samples JOIN stacks USING (stackId)"),
+                "[['app!work < app!main']]");
     const char *values = "SELECT 9223372036854775807, 1.0 / 3, 1e999, x'00ff', CAST(x'ff' AS TEXT), NULL, "
                          "replace('a-b', '-', '+'), 'ABC' LIKE 'a%', printf('%d:%s', 1, 'x'), trim('xax', 'x')";
     const char *json = try_tool(path, "query_sql", text_of("{'sql': %s}", quoted(values)), &(struct error){0});
-    cr_expect(strstr(json, "[[9223372036854775807,0.333333333333333,null,\"00ff\",\"\\ufffd\",null,\"a+b\",1,\"1:x\",\"a\"]]"), "%s", json);
+    cr_expect(
+        strstr(json,
+               "[[9223372036854775807,0.333333333333333,null,\"00ff\",\"\\ufffd\",null,\"a+b\",1,\"1:x\",\"a\"]]"),
+        "%s", json);
 }
 
 Test(sql, empty_tables_say_why) {
@@ -242,12 +261,25 @@ Test(sql, empty_tables_say_why) {
 Test(sql, nothing_is_written_attached_or_loaded) {
     const char *path = three_samples(), *target = scratch_file("written.db");
     const char *const statements[] = {
-        text_of("ATTACH '%s' AS x", target), text_of("VACUUM INTO '%s'", target), "VACUUM", "CREATE TABLE t (x)",
-        "CREATE TEMP VIEW v AS SELECT 1", "CREATE VIRTUAL TABLE t USING samples", "DELETE FROM samples",
-        "UPDATE samples SET pid = 1", "WITH x AS (SELECT 1) INSERT INTO samples (pid) SELECT * FROM x", "DROP TABLE samples",
-        "UPDATE sqlite_master SET sql = 'x'", "SELECT * FROM sqlite_master", "PRAGMA query_only = OFF",
-        "PRAGMA hard_heap_limit = 1", "SELECT * FROM pragma_database_list", "BEGIN", "ANALYZE",
-        "SELECT load_extension('x')", "SELECT fts3_tokenizer('simple')",
+        text_of("ATTACH '%s' AS x", target),
+        text_of("VACUUM INTO '%s'", target),
+        "VACUUM",
+        "CREATE TABLE t (x)",
+        "CREATE TEMP VIEW v AS SELECT 1",
+        "CREATE VIRTUAL TABLE t USING samples",
+        "DELETE FROM samples",
+        "UPDATE samples SET pid = 1",
+        "WITH x AS (SELECT 1) INSERT INTO samples (pid) SELECT * FROM x",
+        "DROP TABLE samples",
+        "UPDATE sqlite_master SET sql = 'x'",
+        "SELECT * FROM sqlite_master",
+        "PRAGMA query_only = OFF",
+        "PRAGMA hard_heap_limit = 1",
+        "SELECT * FROM pragma_database_list",
+        "BEGIN",
+        "ANALYZE",
+        "SELECT load_extension('x')",
+        "SELECT fts3_tokenizer('simple')",
     };
     for (size_t i = 0; i < COUNT_OF(statements); i++) {
         expect_refusal(path, statements[i], ERROR_CODE_INVALID_ARGUMENT, "read-only");
@@ -262,7 +294,8 @@ Test(sql, errors_teach) {
     const char *path = three_samples();
     expect_refusal(path, "SELECT * FROM sample", ERROR_CODE_INVALID_ARGUMENT, "The tables are processes, threads");
     expect_refusal(path, "SELECT time FROM samples", ERROR_CODE_INVALID_ARGUMENT, "samples has timeUs, pid");
-    expect_refusal(path, "SELECT 1 FROM samples WHERE processName = \"app\"", ERROR_CODE_INVALID_ARGUMENT, "single quotes");
+    expect_refusal(path, "SELECT 1 FROM samples WHERE processName = \"app\"", ERROR_CODE_INVALID_ARGUMENT,
+                   "single quotes");
     expect_refusal(path, "SELECT TOP 5 pid FROM samples", ERROR_CODE_INVALID_ARGUMENT, "at character 12");
     expect_refusal(path, "SELECT ?", ERROR_CODE_INVALID_ARGUMENT, "parameter");
     expect_refusal(path, "-- nothing", ERROR_CODE_INVALID_ARGUMENT, "no statement");
@@ -288,17 +321,21 @@ Test(sql, time_and_memory_are_limited) {
     expect_error(path, "query_sql", "{'sql': '" ENDLESS "SELECT count(*) FROM n', 'timeoutSeconds': 1}",
                  ERROR_CODE_TOO_LARGE, "time limit of 1 s");
     expect_refusal(path, "SELECT zeroblob(1000000000)", ERROR_CODE_TOO_LARGE, "too large");
-    expect_refusal(path, "SELECT trim(hex(zeroblob(999999)), hex(randomblob(999999)))", ERROR_CODE_TOO_LARGE, "too large");
+    expect_refusal(path, "SELECT trim(hex(zeroblob(999999)), hex(randomblob(999999)))", ERROR_CODE_TOO_LARGE,
+                   "too large");
     size_t before = memory_in_use();
     memory_set_limit(64 << 20);
-    expect_refusal(path, ENDLESS "SELECT zeroblob(100000) || i FROM n ORDER BY 1", ERROR_CODE_TOO_LARGE, "the limit is 32");
+    expect_refusal(path, ENDLESS "SELECT zeroblob(100000) || i FROM n ORDER BY 1", ERROR_CODE_TOO_LARGE,
+                   "the limit is 32");
     cr_expect_lt(memory_in_use(), before + (1 << 20));
 }
 
 Test(sql, any_allocation_may_fail) {
     const char *path = three_samples();
-    const char *args = text_of("{'sql': %s}", quoted("SELECT f.function, count(*), max(e.fields) FROM samples s CROSS JOIN "
-        "stack_frames f USING (stackId) CROSS JOIN events e ON e.cpu = s.cpu WHERE f.function LIKE 'app%' GROUP BY 1"));
+    const char *args =
+        text_of("{'sql': %s}", quoted("SELECT f.function, count(*), max(e.fields) FROM samples s CROSS JOIN "
+                                      "stack_frames f USING (stackId) CROSS JOIN events e ON e.cpu = s.cpu WHERE "
+                                      "f.function LIKE 'app%' GROUP BY 1"));
     const char *expected = try_tool(path, "query_sql", args, &(struct error){0});
     cr_assert(expected);
     for (uint64_t at = 1, left = 0; !left; at++) {

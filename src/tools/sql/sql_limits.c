@@ -149,7 +149,8 @@ static int64_t length_of(sqlite3_value *value) {
 static void run_guarded(sqlite3_context *context, int count, sqlite3_value **values) {
     struct guard *guard = sqlite3_user_data(context);
     int64_t work = guard->searches ? length_of(values[0]) * length_of(values[1]) : INT64_MAX;
-    if ((guard->searches && work > MAX_SEARCH_WORK) || (work > SQL_MAX_VALUE_SIZE && !sql_limits_allow(guard->limits))) {
+    if ((guard->searches && work > MAX_SEARCH_WORK) ||
+        (work > SQL_MAX_VALUE_SIZE && !sql_limits_allow(guard->limits))) {
         sqlite3_result_error_toobig(context);
         return;
     }

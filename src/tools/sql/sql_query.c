@@ -50,13 +50,13 @@ static int authorize(void *context, int action, const char *first, const char *s
 
 static bool open_database(struct sql_query *query) {
     static const char *kept_modules[] = {"json_each", "json_tree", NULL};
-    bool ok = sqlite3_open_v2(":memory:", &query->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK &&
-              sqlite3_drop_modules(query->db, kept_modules) == SQLITE_OK &&
-              sqlite3_db_config(query->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL) == SQLITE_OK &&
-              // Otherwise a misspelt "column" would silently be a string.
-              sqlite3_db_config(query->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL) == SQLITE_OK &&
-              sqlite3_exec(query->db, "PRAGMA temp_store = MEMORY; PRAGMA query_only = ON", NULL, NULL, NULL) ==
-                  SQLITE_OK;
+    bool ok =
+        sqlite3_open_v2(":memory:", &query->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK &&
+        sqlite3_drop_modules(query->db, kept_modules) == SQLITE_OK &&
+        sqlite3_db_config(query->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL) == SQLITE_OK &&
+        // Otherwise a misspelt "column" would silently be a string.
+        sqlite3_db_config(query->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL) == SQLITE_OK &&
+        sqlite3_exec(query->db, "PRAGMA temp_store = MEMORY; PRAGMA query_only = ON", NULL, NULL, NULL) == SQLITE_OK;
     for (struct sql_source *source = query->sources; ok && source->table; source++) {
         ok = sql_module_add_table(query->db, source) == SQLITE_OK;
     }

@@ -51,8 +51,9 @@ void sql_scan_reset(struct sql_scan *scan) {
 
 static void bound_time(struct sql_bounds *bounds, enum sql_comparison comparison, struct sql_value value) {
     const int64_t limit_us = TIME_LIMIT_NS / 1000;
-    int64_t us = value.type == SQL_INTEGER ? MAX(-limit_us, MIN(value.integer, limit_us))
-                                           : (int64_t)floor(fmax((double)-limit_us, fmin(value.real, (double)limit_us)));
+    int64_t us = value.type == SQL_INTEGER
+                     ? MAX(-limit_us, MIN(value.integer, limit_us))
+                     : (int64_t)floor(fmax((double)-limit_us, fmin(value.real, (double)limit_us)));
     if (comparison == SQL_EQUAL || comparison == SQL_AT_LEAST || comparison == SQL_ABOVE) {
         bounds->from_ns = MAX(bounds->from_ns, us * 1000);
     }
@@ -248,8 +249,8 @@ bool sql_scan_next(struct sql_scan *scan) {
             skip_to_candidate(scan);
         }
         if (scan->run.first >= scan->run.end) {
-            scan->has_ended = scan->has_ended ||
-                              !sql_table_next_run(source->table, facts, &scan->bounds, &scan->place, &scan->run);
+            scan->has_ended =
+                scan->has_ended || !sql_table_next_run(source->table, facts, &scan->bounds, &scan->place, &scan->run);
             continue;
         }
         scan->number = scan->run.first++;

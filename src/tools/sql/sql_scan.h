@@ -24,7 +24,7 @@ enum sql_comparison { SQL_EQUAL, SQL_AT_LEAST, SQL_ABOVE, SQL_AT_MOST, SQL_BELOW
 struct sql_scan {
     struct sql_source *source;
     struct sql_bounds bounds;
-    uint32_t equal_columns;            // a bit for each column that must hash as below
+    uint32_t equal_columns; // a bit for each column that must hash as below
     uint64_t hashes[SQL_MAX_COLUMNS];
 
     struct sql_index *index;

@@ -11,8 +11,8 @@ struct sql_row {
     const struct trace *trace;
     const void *item;
     uint32_t process, thread, stack;
-    int64_t start_ns, end_ns;        // of a thread state, clipped
-    uint32_t part, frame, function;  // a thread state's kind, or a frame's depth, address and name
+    int64_t start_ns, end_ns;       // of a thread state, clipped
+    uint32_t part, frame, function; // a thread state's kind, or a frame's depth, address and name
 };
 
 typedef struct sql_value sql_getter(const struct sql_row *row);
@@ -54,7 +54,7 @@ struct sql_column {
     { name, traits, getter, FROM_GETTER }
 
 #define COLUMN_IS_NAME (COLUMN_IS_TEXT | COLUMN_IGNORES_CASE)
-#define PROCESS_COLUMNS                                                                            \
+#define PROCESS_COLUMNS                                                                             \
     COMPUTED("pid", 0, sql_get_pid), COMPUTED("processName", COLUMN_IS_NAME, sql_get_process_name), \
         COMPUTED("processStartUs", 0, sql_get_process_start)
 #define THREAD_COLUMNS PROCESS_COLUMNS, COMPUTED("tid", 0, sql_get_tid)

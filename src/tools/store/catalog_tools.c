@@ -126,8 +126,9 @@ static bool answer_create_upload_url(struct call *call) {
     // curl adds the file's name to a URL that ends in a slash.
     const char *url = arena_format(call->arena, "%s/upload/%s/", call->caller->base_url, ticket.secret);
     json_string(call->out, "url", url);
-    json_string(call->out, "curl",
-                arena_format(call->arena, "curl -sS -T \"%s\" \"%s\"", file && is_safe_in_quotes(file) ? file : "FILE", url));
+    json_string(
+        call->out, "curl",
+        arena_format(call->arena, "curl -sS -T \"%s\" \"%s\"", file && is_safe_in_quotes(file) ? file : "FILE", url));
     json_string(call->out, "expiresAt", timestamp_text(ticket.expires_unix_us).chars);
     if (store_get_options(store)->max_upload) {
         json_uint(call->out, "maxBytes", store_get_options(store)->max_upload);
@@ -177,20 +178,21 @@ const struct tool catalog_tools[] = {
         .title = "Keep notes on a trace",
         .description = "Stores a trace's notes, tags and baseline, and pins it or makes it private. What is left out "
                        "stays; an empty value clears.",
-        .details = "Returns the trace as `list_traces` does. Any writer may change notes; `pinned` and `private` belong "
-                   "to the uploader and to admins. `tag:NAME` then names the newest trace with that tag.",
+        .details =
+            "Returns the trace as `list_traces` does. Any writer may change notes; `pinned` and `private` belong "
+            "to the uploader and to admins. `tag:NAME` then names the newest trace with that tag.",
         .role = ROLE_WRITER,
         .effects = EFFECT_WRITES,
-        .args = ARGS(NAMED_TRACE_ARG, {"symptom", ARG_STRING, "What is slow"},
-                     {"successCriterion", ARG_STRING, "What would count as fixed"},
-                     {"reproductionSteps", ARG_STRING, "How to repeat it", .aliases = "reproSteps"},
-                     {"workloadVersion", ARG_STRING, "Build that was traced"},
-                     {"powerState", ARG_STRING, "Power plan, AC or battery"},
-                     {"captureProfile", ARG_STRING, "WPR profile"}, {"captureMode", ARG_STRING, "File or memory"},
-                     {"ticket", ARG_STRING, "Bug id or link"},
-                     {"tags", ARG_STRING, "Replaces all tags", .is_list = true},
-                     {"baseline", ARG_STRING, "Trace to compare with", .aliases = "baselinePath baselineTrace"},
-                     {"pinned", ARG_BOOL, "Keep it from retention"}, {"private", ARG_BOOL, "Hide it from the team"}),
+        .args =
+            ARGS(NAMED_TRACE_ARG, {"symptom", ARG_STRING, "What is slow"},
+                 {"successCriterion", ARG_STRING, "What would count as fixed"},
+                 {"reproductionSteps", ARG_STRING, "How to repeat it", .aliases = "reproSteps"},
+                 {"workloadVersion", ARG_STRING, "Build that was traced"},
+                 {"powerState", ARG_STRING, "Power plan, AC or battery"}, {"captureProfile", ARG_STRING, "WPR profile"},
+                 {"captureMode", ARG_STRING, "File or memory"}, {"ticket", ARG_STRING, "Bug id or link"},
+                 {"tags", ARG_STRING, "Replaces all tags", .is_list = true},
+                 {"baseline", ARG_STRING, "Trace to compare with", .aliases = "baselinePath baselineTrace"},
+                 {"pinned", ARG_BOOL, "Keep it from retention"}, {"private", ARG_BOOL, "Hide it from the team"}),
         .handler = answer_annotate_trace,
         .example = "{\"path\": \"app.etl\", \"symptom\": \"Start takes 9 s\", \"tags\": [\"nightly\"]}",
     },
@@ -198,8 +200,9 @@ const struct tool catalog_tools[] = {
         .name = "delete_trace",
         .title = "Delete an upload",
         .description = "Removes an upload for good, with its index, exports and handoffs.",
-        .details = "`traceId`, `name` and `deleted`. A writer deletes their own uploads and an admin anyone's, pinned or "
-                   "not. A file under a trace root is never deleted.",
+        .details =
+            "`traceId`, `name` and `deleted`. A writer deletes their own uploads and an admin anyone's, pinned or "
+            "not. A file under a trace root is never deleted.",
         .role = ROLE_WRITER,
         .effects = EFFECT_WRITES | EFFECT_DESTROYS | EFFECT_NOT_IDEMPOTENT,
         .args = ARGS(NAMED_TRACE_ARG),

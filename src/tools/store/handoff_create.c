@@ -189,7 +189,8 @@ bool answer_create_handoff(struct call *call) {
         return FAIL(call->err, ERROR_CODE_TOO_LARGE, "Keep the calls that show the finding.",
                     "A handoff holds at most %d calls.", MAX_CALLS);
     }
-    struct draft draft = {.call = call, .calls.text.arena = call->arena, .start_ns = TIME_LIMIT_NS, .end_ns = -TIME_LIMIT_NS};
+    struct draft draft = {
+        .call = call, .calls.text.arena = call->arena, .start_ns = TIME_LIMIT_NS, .end_ns = -TIME_LIMIT_NS};
     if (!cite(&draft, call->loaded->reference)) {
         return false;
     }

@@ -135,7 +135,8 @@ static void add_handoff(struct text *out, const cJSON *handoff) {
     add_value(out, json_member(handoff, "name"));
     text_add(out, "\n\n**Observation:** ");
     add_value(out, json_member(handoff, "observation"));
-    text_format(out, "\n\nTo check it, call `verify_handoff` with the `handoffId` `%s`.\n\n| Field | Value |\n|---|---|\n",
+    text_format(out,
+                "\n\nTo check it, call `verify_handoff` with the `handoffId` `%s`.\n\n| Field | Value |\n|---|---|\n",
                 json_member_string(handoff, "handoffId"));
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
         add_fact(out, facts[i].label, json_member(handoff, facts[i].field));

@@ -11,7 +11,8 @@ const char *handoff_sha256(struct call *call, const struct trace_entry *entry) {
     char text[SHA256_TEXT_SIZE];
     struct digest digest = {0};
     struct file *file = store_open_trace_file(call->services->store, entry, call->err);
-    bool hashed = file && digest_add_rest(&digest, file, call->progress, call->err) && digest_finish(&digest, text, call->err);
+    bool hashed =
+        file && digest_add_rest(&digest, file, call->progress, call->err) && digest_finish(&digest, text, call->err);
     digest_deinit(&digest);
     file_close(file);
     return hashed ? arena_string(call->arena, text) : NULL;

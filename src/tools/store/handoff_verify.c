@@ -208,7 +208,8 @@ bool answer_verify_handoff(struct call *call) {
         return fail_out_of_memory(call->err);
     }
     if (!store_find_trace(store, call->caller, json_member_string(handoff, "path"), call->arena, &entry, call->err)) {
-        error_suggest(call->err, "The handoff needs it there, with the SHA-256 %s.", json_member_string(handoff, "sha256"));
+        error_suggest(call->err, "The handoff needs it there, with the SHA-256 %s.",
+                      json_member_string(handoff, "sha256"));
         return false;
     }
     struct check check = {call, strcmp(json_member_string(handoff, "etwlensVersion"), ETWLENS_VERSION) != 0};
