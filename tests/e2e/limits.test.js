@@ -1,0 +1,100 @@
+// Clients that ask too much, or stop halfway.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { readdirSync } from "node:fs";
+import { connect as connectTcp } from "node:net";
+import { join } from "node:path";
+import { describe, test } from "node:test";
+import { connect as connectTls } from "node:tls";
+
+import { scratchFolder, until } from "./support/program.js";
+import { addToken, makeCertificate, startServer } from "./support/server.js";
+import { distinctCopy, exampleTrace } from "./support/traces.js";
+
+const example = await exampleTrace();
+const certificate = await makeCertificate();
+
+async function serverFor(t, flags, options) {
+  const server = await startServer(flags, options);
+  t.after(() => server.stop());
+  return server;
+}
+
+async function dial(t, server, text = "") {
+  const options = { host: "127.0.0.1", port: server.port, ca: server.ca };
+  const socket = (server.ca ? connectTls : connectTcp)(options).on("error", () => {});
+  t.after(() => socket.destroy());
+  await once(socket, server.ca ? "secureConnect" : "connect");
+  socket.write(text);
+  return socket;
+}
+
+const closed = (socket) => new Promise((done) => (socket.closed ? done() : socket.on("close", done).resume()));
+const head = (line, ...headers) => `${[`${line} HTTP/1.1`, "Host: localhost", ...headers].join("\r\n")}\r\n\r\n`;
+
+describe("limits", { concurrency: true }, () => {
+  test("one user's requests, with when to try again", async (t) => {
+    const dataDir = scratchFolder();
+    const [ann, bob] = [await addToken(dataDir, "ann"), await addToken(dataDir, "bob")];
+    const server = await serverFor(t, ["--requests-per-minute", "2"], { dataDir, token: ann });
+    const replies = await Promise.all([1, 2, 3, 4, 5].map(() => server.request("GET", "/whoami")));
+    assert.deepEqual(replies.map(({ status }) => status).sort(), [200, 200, 429, 429, 429]);
+    const { headers, json } = replies.find(({ status }) => status === 429);
+    assert.ok(Number(headers["retry-after"]) > 1);
+    assert.match(json.error.message, /2 requests a minute/);
+    assert.equal((await server.as(bob).request("GET", "/whoami")).status, 200);
+  });
+
+  test("the size of headers, and of a body that no route wants", async (t) => {
+    const server = await serverFor(t, []);
+    const socket = await dial(t, server, head("GET /healthz", `X-Padding: ${"x".repeat(300_000)}`));
+    const reply = socket.setEncoding("utf8").toArray().catch(() => ["HTTP/1.1 431"]); // a reset may overtake it
+    assert.match((await reply).join("") || "HTTP/1.1 431", /^HTTP\/1.1 431/);
+    assert.equal((await server.request("GET", "/healthz", { body: "x".repeat(20_000), headers: { "content-length": 20_000 } })).status, 413);
+    await closed(await dial(t, server, "\0\xFF no HTTP at all\r\n\r\n"));
+    assert.equal((await server.request("GET", "/healthz")).status, 200);
+  });
+
+  test("connections: busy ones turn a new one away, and idle ones give way to it", async (t) => {
+    const server = await serverFor(t, ["--max-connections", "3"]);
+    const upload = head("PUT /traces/a.etl", "Content-Length: 99999", "Expect: 100-continue");
+    const busy = [];
+    while (busy.length < 3) {
+      busy.push(await dial(t, server, upload));
+      await once(busy.at(-1), "data");
+    }
+    const [refusal] = await once((await dial(t, server)).setEncoding("utf8"), "data");
+    assert.match(refusal, /^HTTP\/1.1 503[^]*--max-connections/);
+    busy.pop().destroy();
+    const idle = await until(async () => {
+      const socket = await dial(t, server, head("GET /healthz"));
+      return /^HTTP\/1.1 200/.test(await once(socket, "data").catch(() => "")) && socket;
+    });
+    await until(() => server.request("GET", "/healthz").then(({ status }) => status === 200, () => false));
+    await closed(idle);
+    assert.ok(busy.every((socket) => socket.readyState === "open"));
+  });
+
+  for (const isSecure of [false, true]) {
+    test(`stalled senders and readers over ${isSecure ? "HTTPS" : "HTTP"} are dropped, and leave nothing`, async (t) => {
+      const flags = ["--idle-seconds", "3", "--workers", "1", ...(isSecure ? certificate.flags : [])];
+      const server = await serverFor(t, flags, { ca: isSecure ? certificate.ca : undefined });
+      const { traceId } = await server.upload("big.etl", distinctCopy(example, 32 << 20));
+
+      const reader = (await dial(t, server, head(`GET /traces/${traceId}/file`))).pause();
+      const sender = await dial(t, server, head("PUT /traces/a.etl", `Content-Length: ${example.length}`));
+      sender.write(example.subarray(0, 5000));
+      const dripper = await dial(t, server, "GET /healthz HTTP/1.1\r\nX-Slow: ");
+      const drip = setInterval(() => dripper.write("x"), 200);
+      t.after(() => clearInterval(drip));
+      const senders = [sender, dripper, await dial(t, server), await dial(t, server, `${head("POST /api/load_trace", "Content-Length: 50")}{`)];
+
+      assert.ok((await server.api("list_traces")).traces.length === 1);
+      await Promise.all(senders.map(closed));
+      await until(async () => (await server.metric("http_connections")) === 1);
+      assert.deepEqual(readdirSync(join(server.dataDir, "incoming")), []);
+      await closed(reader);
+      assert.ok(reader.bytesRead < 32 << 20);
+    });
+  }
+});
