@@ -42,10 +42,20 @@ static bool copy_rules(struct oidc *oidc, const struct oidc_options *options, st
     return true;
 }
 
-static bool configure(struct oidc *oidc, const struct oidc_options *options, struct error *err) {
+bool oidc_options_check(const struct oidc_options *options, struct error *err) {
     if (!options->issuer || !options->audience || !options->audience[strspn(options->audience, ", ")]) {
         return FAIL(err, ERROR_CODE_INVALID_ARGUMENT, "Give --oidc-issuer and --oidc-audience.",
                     "Company sign-in needs an issuer and an audience.");
+    }
+    struct oidc trial = {0};
+    bool is_valid = copy_rules(&trial, options, err) && oidc_keys_check_issuer(options->issuer, err);
+    arena_deinit(&trial.arena);
+    return is_valid;
+}
+
+static bool configure(struct oidc *oidc, const struct oidc_options *options, struct error *err) {
+    if (!oidc_options_check(options, err)) {
+        return false;
     }
     struct arena *arena = &oidc->arena;
     oidc->issuer = arena_string(arena, options->issuer);

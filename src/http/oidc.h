@@ -18,6 +18,9 @@ struct oidc_options {
 
 struct oidc;
 
+// Contacts nobody.
+MUST_USE bool oidc_options_check(const struct oidc_options *options, struct error *err);
+
 // Checks the options, and starts fetching the keys on a thread of its own. An issuer that is down is no error.
 MUST_USE struct oidc *oidc_create(const struct oidc_options *options, struct error *err);
 void oidc_destroy(struct oidc *oidc);

@@ -131,11 +131,15 @@ static void destroy(struct oidc_keys *keys) {
     memory_free(keys);
 }
 
-struct oidc_keys *oidc_keys_create(const char *issuer, const char *ca_file, struct error *err) {
+bool oidc_keys_check_issuer(const char *issuer, struct error *err) {
     struct arena arena = {0};
     bool is_secure = check_is_secure(&arena, issuer, err);
     arena_deinit(&arena);
-    struct oidc_keys *keys = is_secure ? memory_alloc(sizeof *keys) : NULL;
+    return is_secure;
+}
+
+struct oidc_keys *oidc_keys_create(const char *issuer, const char *ca_file, struct error *err) {
+    struct oidc_keys *keys = oidc_keys_check_issuer(issuer, err) ? memory_alloc(sizeof *keys) : NULL;
     if (!keys) {
         error_set_out_of_memory(err);
         return NULL;

@@ -5,6 +5,8 @@
 
 struct oidc_keys;
 
+MUST_USE bool oidc_keys_check_issuer(const char *issuer, struct error *err);
+
 // Both strings must outlast it. `ca_file` may be NULL.
 MUST_USE struct oidc_keys *oidc_keys_create(const char *issuer, const char *ca_file, struct error *err);
 void oidc_keys_destroy(struct oidc_keys *keys);

@@ -24,6 +24,9 @@ static bool check_exposure(const struct http_options *options, const struct site
         return FAIL(err, ERROR_CODE_INVALID_ARGUMENT, "Give 1 or more.", "%s cannot be 0.",
                     options->max_connections ? "idle-seconds" : "max-connections");
     }
+    if ((options->oidc.issuer || options->oidc.audience) && !oidc_options_check(&options->oidc, err)) {
+        return false;
+    }
     if ((!site->is_loopback || options->is_behind_proxy) && !has_tokens && !options->oidc.issuer) {
         return FAIL(err, ERROR_CODE_INVALID_ARGUMENT,
                     "Run 'etwlens token add NAME --role admin' with the same --data-dir, or set --oidc-issuer.",

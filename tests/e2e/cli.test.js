@@ -56,7 +56,7 @@ test("a failed call exits with 1, with JSON on stdout and words on stderr", asyn
 });
 
 test("a comparison's verdict is the exit code, here and on a server", async () => {
-  const windows = (baselineEndUs) => [`path=${path}`, `baselinePath=${path}`, `baselineEndUs=${baselineEndUs}`, "maxIncreasePct=10"];
+  const windows = (baselineEndUs) => [`path=${path}`, `baselinePath=${path}`, `baselineEndUs=${baselineEndUs}`, "thresholdPct=10"];
   const { durationUs } = (await server.api("load_trace", { path })).trace;
   for (const where of [[], ["--url", server.url]]) {
     for (const [args, code] of [[windows(durationUs + 1), 0], [windows(Math.round(durationUs / 4)), 2], [[...windows(durationUs), "source=heap_alloc"], 3]]) {

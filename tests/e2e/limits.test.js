@@ -48,10 +48,10 @@ describe("limits", { concurrency: true }, () => {
   test("the size of headers, and of a body that no route wants", async (t) => {
     const server = await serverFor(t, []);
     const socket = await dial(t, server, head("GET /healthz", `X-Padding: ${"x".repeat(300_000)}`));
-    const reply = socket.setEncoding("utf8").toArray().catch(() => ["HTTP/1.1 431"]); // a reset may overtake it
-    assert.match((await reply).join("") || "HTTP/1.1 431", /^HTTP\/1.1 431/);
+    const [reply] = await once(socket.setEncoding("utf8"), "data").catch((error) => [error.code]);
+    assert.match(reply, /^(HTTP\/1.1 431|ECONNRESET|EPIPE)/); // a reset may overtake the reply
     assert.equal((await server.request("GET", "/healthz", { body: "x".repeat(20_000), headers: { "content-length": 20_000 } })).status, 413);
-    await closed(await dial(t, server, "\0\xFF no HTTP at all\r\n\r\n"));
+    await closed(await dial(t, server, "no HTTP at all\r\n\r\n"));
     assert.equal((await server.request("GET", "/healthz")).status, 200);
   });
 
@@ -73,6 +73,7 @@ describe("limits", { concurrency: true }, () => {
     await until(() => server.request("GET", "/healthz").then(({ status }) => status === 200, () => false));
     await closed(idle);
     assert.ok(busy.every((socket) => socket.readyState === "open"));
+    busy.forEach((socket) => socket.destroy());
   });
 
   for (const isSecure of [false, true]) {
