@@ -87,7 +87,7 @@ static uint64_t hash_of_column(const struct sql_table *table, unsigned column, c
 }
 
 #define EACH_COLUMN(column, columns) \
-    for (uint32_t rest = (columns), column; rest && (column = (uint32_t)__builtin_ctz(rest), true); rest &= rest - 1)
+    for (uint32_t rest = (columns), column; rest && ((column) = (uint32_t)__builtin_ctz(rest), true); rest &= rest - 1)
 
 struct hashed_row {
     size_t number;

@@ -3,7 +3,7 @@
 #include "tools/handoff.h"
 #include "tools/store/handoff_parts.h"
 
-enum { MAX_COLUMNS = 24, MAX_LISTED_PDBS = 30 };
+enum { MAX_COLUMNS = 200, MAX_LISTED_PDBS = 30 };
 
 // Text from a user or a trace stays text: it makes no link, image, tag, mention or new cell.
 static void add_escaped(struct text *out, const char *text) {
@@ -70,7 +70,7 @@ static size_t find_columns(const cJSON *rows, const char *names[MAX_COLUMNS]) {
 static void add_table(struct text *out, const cJSON *rows, const cJSON *columns, size_t limit) {
     const char *names[MAX_COLUMNS];
     size_t count = find_columns(rows, names);
-    for (const cJSON *name = !count && columns ? columns->child : NULL; cJSON_IsString(name) && count < MAX_COLUMNS;
+    for (const cJSON *name = !count && columns ? columns->child : NULL; name && count < MAX_COLUMNS;
          name = name->next) {
         names[count++] = name->valuestring;
     }

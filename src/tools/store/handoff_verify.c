@@ -146,7 +146,7 @@ static void write_value(struct call *call, const char *key, const cJSON *value) 
 static void write_lists(const struct check *check) {
     struct call *call = check->call;
     struct page page = page_side(call, "calls", check->outcomes.count, check->outcomes.count);
-    for (size_t i; page_next(&page, &i);) {
+    for (size_t i; page_next(&page, &i) && check->outcomes.items;) {
         const struct call_outcome *outcome = &check->outcomes.items[i];
         json_begin_object(call->out, NULL);
         json_string(call->out, "tool", json_member_string(outcome->recorded, "tool"));
@@ -156,7 +156,7 @@ static void write_lists(const struct check *check) {
         json_end_object(call->out);
     }
     page = page_rows(call, "differences", check->differences.count);
-    for (size_t i; page_next(&page, &i);) {
+    for (size_t i; page_next(&page, &i) && check->differences.items;) {
         const struct difference *difference = &check->differences.items[i];
         json_begin_object(call->out, NULL);
         json_uint(call->out, "call", difference->call);
