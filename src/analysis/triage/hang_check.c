@@ -14,15 +14,15 @@ enum suspicion {
 };
 
 struct history {
-    int64_t longest_alike_ns; // of the earlier waits for the same reason
-    int64_t first_wait_ns;    // before its first run, for a reason unknown
-    int64_t running_ns, watched_ns;
+    int64_t longest_alike_ns;       // of the earlier waits for the same reason
+    int64_t first_wait_ns;          // before its first run, for a reason unknown
+    int64_t running_ns, watched_ns; // from its first run
     size_t turns;
 };
 
 static struct history history_before(const struct trace *trace, const struct thread_turn *last) {
     struct turn_range turns = thread_turns_in(trace, last->thread, -TIME_LIMIT_NS, TIME_LIMIT_NS);
-    struct history history = {.watched_ns = last->start_ns - turns.first->start_ns, .turns = last - turns.first};
+    struct history history = {.watched_ns = MAX(last->start_ns - turns.first->run_ns, 0), .turns = last - turns.first};
     for (const struct thread_turn *turn = turns.first; turn < last; turn++) {
         history.running_ns += turn->end_ns - turn->run_ns;
         if (turn->flags & TURN_LACKS_START) {

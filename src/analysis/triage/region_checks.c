@@ -28,7 +28,13 @@ static void add_ui_delays(const struct triage *triage, const struct region_group
     }
 }
 
-static void report_ui_delays(struct triage *triage, const struct burden *burden, const struct ui_delay *longest) {
+static void report_ui_delays(struct triage *triage, const struct burden *burden, const struct ui_delay *rows) {
+    // By whole length, which a window may hide.
+    const struct ui_delay *longest = &rows[burden->longest.row];
+    for (size_t i = 0; i < burden->count; i++) {
+        const struct ui_delay *row = &rows[burden->spells[i].row];
+        longest = region_duration_us(row->instance) > region_duration_us(longest->instance) ? row : longest;
+    }
     const struct region_instance *delay = longest->instance;
     const char *state;
     struct finding finding = finding_of_burden(FINDING_UI_DELAY, burden, VIEW_REGIONS, delay->process);
@@ -72,7 +78,7 @@ static void report_slow_requests(struct triage *triage, const struct region_grou
     finding.next = lead_into_thread(triage, slowest->thread == slowest->stop_thread ? slowest->thread : 0,
                                     slowest->start_ns, slowest->end_ns, &state);
     triage_add(triage, finding,
-               "%zu of %zu \"%.100s\" regions took far longer than the median of %s. The slowest, begun by "
+               "%zu of %zu \"%.100s\" regions took far longer than the median of %s. The worst, begun by "
                "%s, took %s.%s",
                spells.count, group->instances.count, group->name, time_text(triage, median->end_ns - median->start_ns),
                thread_text(triage, slowest->thread), time_text(triage, slowest->end_ns - slowest->start_ns), state);
@@ -96,6 +102,6 @@ void check_regions(struct triage *triage) {
     }
     struct burdens burdens = burdens_of(triage->arena, &delays.spells);
     for (size_t i = 0; i < burdens.count && delays.rows.items; i++) {
-        report_ui_delays(triage, &burdens.items[i], &delays.rows.items[burdens.items[i].longest.row]);
+        report_ui_delays(triage, &burdens.items[i], delays.rows.items);
     }
 }

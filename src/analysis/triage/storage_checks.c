@@ -69,7 +69,7 @@ static void report_disk(struct triage *triage, const struct burden *burden) {
         }
     }
     triage_add(triage, finding,
-               "Disk %" PRIu32 " kept %s waiting for %s. The slowest was a %s of %.200s by %s, which took %s.%s",
+               "Disk %" PRIu32 " kept %s waiting for %s. The worst was a %s of %.200s by %s, which took %s.%s",
                burden->key, count_text(triage, burden->count, "slow request"), time_text(triage, burden->wall_ns),
                (const char *[]){"read", "write", "flush"}[op->operation], file_text(trace, op->file),
                thread_text(triage, op->thread), time_text(triage, op->ns - op->start_ns), text_chars(&chain));
@@ -120,7 +120,7 @@ void check_paging(struct triage *triage) {
         if (is_burdensome(triage, burden, NOTABLE_PCT)) {
             const struct hard_fault *slowest = &trace->hard_faults.items[burden->longest.row];
             triage_add(triage, finding_of_burden(FINDING_PAGING, burden, VIEW_FAULTED_FILES, burden->key),
-                       "%s waited %s for %s. The slowest took %s, in %.200s.", process_text(triage, burden->key),
+                       "%s waited %s for %s. The worst took %s, in %.200s.", process_text(triage, burden->key),
                        time_text(triage, burden->wall_ns), count_text(triage, burden->count, "hard fault"),
                        time_text(triage, slowest->ns - slowest->start_ns), file_text(trace, slowest->file));
         }

@@ -177,7 +177,7 @@ static bool answer_slow_startup(struct call *call) {
     size_t count = MIN(candidates.count - first, (size_t)arg_int(call, "maxCandidates"));
     struct text summary = {.arena = call->arena};
     json_begin_array(call->out, "candidates");
-    for (size_t i = first; i < first + count; i++) {
+    for (size_t i = first; candidates.items && i < first + count; i++) {
         if (!write_candidate(call, &candidates.items[i], count, &summary)) {
             return false;
         }

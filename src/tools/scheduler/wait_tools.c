@@ -81,7 +81,7 @@ static bool answer_wait_analysis(struct call *call) {
     json_uint(call->out, "silentThreadCount", usage.silent_threads);
     write_active_threads(call, rows, &active);
     struct page page = page_rows(call, "rows", rows->count);
-    for (size_t i; page_next(&page, &i);) {
+    for (size_t i; page_next(&page, &i) && rows->items;) {
         write_wait_row(call, &rows->items[i]);
     }
     page = page_side(call, "byProcess", processes.count, TOP_SIDE_ROWS);

@@ -69,6 +69,15 @@ Test(triage, a_deadlock_on_any_kind_of_lock) {
     }
 }
 
+Test(triage, threads_that_deadlock_on_mutexes_in_their_first_run) {
+    struct etl_builder *etl = quiet_machine();
+    etl_add_run(etl, (struct etl_run){1000000, 1005000, 0, BACK_TID, .reason = ETL_WAIT_USER_REQUEST});
+    expect_answer(etl, "triage", "{}", "{'findings': []}");
+    expect_answer(etl, "triage", "{'pid': 300}", "{'findings': [{'kind': 'hang'}]}");
+    etl_add_run(etl, (struct etl_run){1001000, 1007000, 1, BACK_TID + 4, .reason = ETL_WAIT_USER_REQUEST});
+    expect_answer(saved(etl), "triage", "{}", "{'findings': [{'kind': 'hang', 'pid': 300}]}");
+}
+
 Test(triage, workers_that_go_back_to_sleep_are_no_hang) {
     struct etl_builder *etl = quiet_machine();
     for (unsigned i = 0; i < 3; i++) {
