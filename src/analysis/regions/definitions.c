@@ -80,8 +80,7 @@ static unsigned natural_end(const struct defining *all, size_t row, const char *
 
 // These have tools of their own, and would bury an application's regions.
 static bool is_infrastructure(const struct event_identity *identity) {
-    static const struct guid clr_private = GUID_OF(0x763fd754, 0x7086, 0x4dfe, 0x95eb, 0xc01a46faf4ca);
-    return is_from(identity, &clr_provider) || is_from(identity, &clr_private) || is_from(identity, &task_provider) ||
+    return is_from(identity, &clr_provider) || is_from(identity, &clr_private_provider) || is_from(identity, &task_provider) ||
            is_from(identity, &kernel_process_provider);
 }
 

@@ -170,7 +170,7 @@ static bool write_slow_instance(struct answering *all, struct listed row) {
     if (times.is_followed) {
         json_uint(call->out, "threadCount", times.thread_count);
     }
-    if (times.is_lost) {
+    if (times.is_lost && times.has_states) {
         json_bool(call->out, "isStartThreadOnly", true);
     }
     if (row.group->instances.count > 1) {

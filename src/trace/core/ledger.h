@@ -22,6 +22,7 @@ struct lifetime {
     int32_t exit_code;
     uint64_t start_address;
     bool is_32_bit;
+    bool has_only_core_library; // its latest .NET module was the first that a runtime loads
 };
 
 // Lifetimes are numbered from 1, and 0 also means that memory ran out: it is a row that may be written and is not kept.

@@ -16,15 +16,20 @@ enum {
     PROVIDER_THREAD_STOP,
     PROVIDER_RUNDOWN = 15
 };
-enum { CLR_RUNTIME_STARTED = 187, MOST_SERVICE_TEXT = 1024 };
+enum { CLR_MODULE_LOAD = 152, CLR_MODULE_DC_START = 153, CLR_MODULE_DC_END = 154, CLR_RUNTIME_STARTED = 187 };
+enum { MOST_SERVICE_TEXT = 1024 };
 
 bool process_records_want(const struct event_identity *identity) {
     if (is_from(identity, &kernel_process_provider)) {
         return (identity->id >= PROVIDER_PROCESS_START && identity->id <= PROVIDER_THREAD_STOP) ||
                identity->id == PROVIDER_RUNDOWN;
     }
-    if (is_from(identity, &clr_provider) || is_from(identity, &clr_rundown_provider)) {
-        return identity->id == CLR_RUNTIME_STARTED;
+    if (is_from(identity, &clr_provider)) {
+        return identity->id == CLR_RUNTIME_STARTED || identity->id == CLR_MODULE_LOAD;
+    }
+    if (is_from(identity, &clr_rundown_provider)) {
+        return identity->id == CLR_RUNTIME_STARTED || identity->id == CLR_MODULE_DC_START ||
+               identity->id == CLR_MODULE_DC_END;
     }
     return is_kernel_hook(identity, PROCESS_START, PROCESS_DC_END) ||
            is_kernel_hook(identity, THREAD_START, THREAD_DC_END) ||
@@ -297,7 +302,7 @@ static enum record_outcome decode_provider_event(struct lifetimes *state, struct
     return RECORD_DECODED;
 }
 
-// With no process records, the runtime's command line is all that names a process.
+// With no process records, the runtime's command line names a process.
 static enum record_outcome decode_runtime_started(struct lifetimes *state, struct decoded_record *record) {
     struct decoding *job = state->job;
     cursor_skip(&record->payload, 25);
@@ -313,10 +318,32 @@ static enum record_outcome decode_runtime_started(struct lifetimes *state, struc
     return RECORD_DECODED;
 }
 
+// Since .NET Core that command line is empty. But the runtime loads the program's own assembly straight after its core
+// library, and a rundown keeps that order.
+static enum record_outcome decode_managed_module(struct lifetimes *state, struct decoded_record *record) {
+    cursor_skip(&record->payload, 24);
+    struct bytes path = cursor_wide_string(&record->payload);
+    if (record->payload.failed || state->has_kernel_processes) {
+        return RECORD_DECODED; // the decoder of methods counts the damaged ones
+    }
+    struct decoding *job = state->job;
+    struct lifetime *life = current(&state->processes, record->event.process);
+    const char *file = path_file_name(utf8_of(job, path, true));
+    bool is_framework = fold_starts_with(file, "System.") || fold_starts_with(file, "Microsoft.");
+    if (life->has_only_core_library && !life->name && !is_framework && fold_ends_with(file, ".dll")) {
+        life->name = decoding_bytes(job, file, strlen(file) - strlen(".dll"));
+    }
+    life->has_only_core_library = fold_equal(file, "System.Private.CoreLib.dll");
+    return RECORD_DECODED;
+}
+
 enum record_outcome process_record_decode(struct lifetimes *state, struct decoded_record *record) {
     unsigned id = record->identity->id;
+    if (is_from(record->identity, &kernel_process_provider)) {
+        return decode_provider_event(state, record);
+    }
     if (record->identity->format != FORMAT_KERNEL) {
-        return id == CLR_RUNTIME_STARTED ? decode_runtime_started(state, record) : decode_provider_event(state, record);
+        return id == CLR_RUNTIME_STARTED ? decode_runtime_started(state, record) : decode_managed_module(state, record);
     }
     if (id == SERVICE) {
         return decode_service(state, record);

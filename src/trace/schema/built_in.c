@@ -4,6 +4,7 @@
 
 #include "trace/providers.h"
 
+const struct guid clr_private_provider = GUID_OF(0x763fd754, 0x7086, 0x4dfe, 0x95eb, 0xc01a46faf4ca);
 const struct guid task_provider = GUID_OF(0x2e5dba47, 0xa3d2, 0x4d16, 0x8ee0, 0x6671ffdcd7b5);
 const struct guid win32k_provider = GUID_OF(0x8c416c79, 0xd49b, 0x4f01, 0xa467, 0xe56d3aa8234c);
 const struct guid win32k_windows_7_provider = GUID_OF(0xe7ef96be, 0x969f, 0x414f, 0x97d7, 0x3ddb7b558ccc);
@@ -23,6 +24,7 @@ static const struct family {
     {&system_assessment_class, system_assessment_events},
     {&clr_provider, clr_events, clr_maps},
     {&clr_rundown_provider, clr_rundown_events, clr_maps},
+    {&clr_private_provider, clr_private_events, clr_maps},
     {&task_provider, task_events, clr_maps, true},
     {&framework_provider, framework_events, NULL, true},
     {&win32k_provider, ui_delay_events, NULL, true},

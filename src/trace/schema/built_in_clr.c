@@ -214,6 +214,34 @@ const struct built_in_events clr_rundown_events[] = {
     {0},
 };
 
+// What PerfView records of the runtime's private provider, whose manifest Windows does not install.
+const struct built_in_events clr_private_events[] = {
+    {"GC", "2:Settings", 0, 1, "SegmentSize:u64 LargeObjectSegmentSize:u64 ServerGC:bool +1 @"},
+    {"GC", "4:PerHeapHistory", 1, 2, NULL},
+    {"GC", "5:GlobalHeapHistory", 0, 1,
+     "FinalYoungestDesired:u64 NumHeaps:i32 CondemnedGeneration Gen0ReductionCount Reason=GCReason "
+     "GlobalMechanisms=Mechanisms +1 @"},
+    {"GC", "7:MarkStackRoots 8:MarkFinalizeQueueRoots 9:MarkHandles 10:MarkCards", 0, 1, "HeapNum +1 @"},
+    {"GC",
+     "11:BGCStart 12:BGC1stNonCondStop 13:BGC1stConStop 14:BGC2ndNonConStart 15:BGC2ndNonConStop 16:BGC2ndConStart "
+     "17:BGC2ndConStop 18:BGCPlanStop 19:BGCSweepStop",
+     0, 0, "@"},
+    {"GC", "20:BGCDrainMark", 0, 0, "Objects:u64 @"},
+    {"GC", "21:BGCRevisit", 0, 0, "Pages:u64 Objects:u64 IsLarge @"},
+    {"GC", "22:BGCOverflow", 0, 0, "Min:u64 Max:u64 Objects:u64 IsLarge @"},
+    {"GC", "23:BGCAllocWaitStart 24:BGCAllocWaitStop", 0, 0, "Reason @"},
+    {"Binding",
+     "159:PolicyPhaseStart 160:PolicyPhaseStop 161:NgenPhaseStart 162:NgenPhaseStop 163:LoopupAndProbingPhaseStart "
+     "164:LookupAndProbingPhaseStop 165:LoaderPhaseStart 166:LoaderPhaseStop 167:PhaseStart 168:PhaseStop "
+     "169:DownloadPhaseStart 170:DownloadPhaseStop 171:LoaderAssemblyInitPhaseStart 172:LoaderAssemblyInitPhaseStop "
+     "173:LoaderMappingPhaseStart 174:LoaderMappingPhaseStop 175:LoaderDeliverEventPhaseStart "
+     "176:LoaderDeliverEventsPhaseStop",
+     0, 0, "AppDomainID LoadContextID FromLoaderCache DynamicLoad AssemblyCodebase:w AssemblyName:w @"},
+    {"NgenBinder", "188:NgenBind", 0, 0, "@ BindingID:u64 ReasonCode AssemblyName:w"},
+    {"Binding", "196:FusionMessage", 0, 0, "@ Prepend:bool Message:w"},
+    {0},
+};
+
 // These two log their own manifests, which a wrapped recording may have lost.
 #define TASK "OriginatingTaskSchedulerID:i32 OriginatingTaskID:i32 TaskID:i32"
 const struct built_in_events task_events[] = {
