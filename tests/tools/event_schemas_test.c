@@ -162,7 +162,7 @@ static const char *serve_manifest(const void *bytes, size_t size) {
     static struct schema_library library = {&folder, 1};
     static int count;
     folder = scratch_file(arena_format(test_arena(), "manifests-%d", count++));
-    cr_assert(folder_create_all(folder, &(struct error){0}));
+    cr_assert(folder_create(folder, &(struct error){0}));
     write_file(arena_format(test_arena(), "%s/my.man", folder), bytes, size);
     test_services()->schemas = &library;
     return folder;
