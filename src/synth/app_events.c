@@ -48,12 +48,12 @@ void etl_add_app_event(struct etl_builder *etl, struct etl_app_event event) {
             etl_put_u64(payload, (uint64_t)field->number);
         }
     }
-    etl_add_event(etl, (struct etl_event){ETL_EVENT_OF(event), .provider = guid_of_name(provider),
-                                          .channel = TRACE_LOGGING_CHANNEL, .level = LEVEL_INFORMATION,
-                                          .opcode = event.opcode, .activity = guid_of_number(event.activity),
-                                          .related_activity = guid_of_number(event.parent_activity),
-                                          .schema = sized_item(schema), .traits = sized_item(traits),
-                                          .payload = payload});
+    etl_add_event(etl,
+                  (struct etl_event){ETL_EVENT_OF(event), .provider = guid_of_name(provider),
+                                     .channel = TRACE_LOGGING_CHANNEL, .level = LEVEL_INFORMATION,
+                                     .opcode = event.opcode, .activity = guid_of_number(event.activity),
+                                     .related_activity = guid_of_number(event.parent_activity),
+                                     .schema = sized_item(schema), .traits = sized_item(traits), .payload = payload});
     builder_take_payload(etl, schema);
     builder_take_payload(etl, traits);
 }
@@ -61,8 +61,8 @@ void etl_add_app_event(struct etl_builder *etl, struct etl_app_event event) {
 void etl_add_mark(struct etl_builder *etl, struct etl_mark mark) {
     struct etl_payload *payload = etl_payload_begin(etl);
     etl_put_string(payload, mark.text);
-    etl_add_kernel_record(etl,
-                          (struct etl_kernel_record){ETL_EVENT_OF(mark), .hook = 0x0F22, .version = 2, .payload = payload});
+    etl_add_kernel_record(
+        etl, (struct etl_kernel_record){ETL_EVENT_OF(mark), .hook = 0x0F22, .version = 2, .payload = payload});
 }
 
 void etl_add_task_event(struct etl_builder *etl, struct etl_task_event event) {

@@ -31,8 +31,12 @@ static void add_self_describing(struct etl_builder *etl, int64_t us, const char 
     }
     schema->bytes.chars[0] = (char)(schema->bytes.size & 0xFF);
     schema->bytes.chars[1] = (char)(schema->bytes.size >> 8);
-    etl_add_event(etl, (struct etl_event){.us = us, .tid = MAIN, .provider = my_source, .channel = 11,
-                                          .schema = etl_payload_bytes(schema), .payload = from_hex(etl, payload)});
+    etl_add_event(etl, (struct etl_event){.us = us,
+                                          .tid = MAIN,
+                                          .provider = my_source,
+                                          .channel = 11,
+                                          .schema = etl_payload_bytes(schema),
+                                          .payload = from_hex(etl, payload)});
 }
 
 Test(trace_logging, decodes_every_type_arrays_and_nested_structures) {
@@ -109,7 +113,8 @@ Test(trace_logging, random_metadata_and_payloads_give_valid_json) {
         }
         add_self_describing(etl, i, text_chars(&fields), text_chars(&payload));
     }
-    expect_answer(etl, "query_events", "{'provider': 'MySource', 'top': 1000}", "{'totalMatched': 400, 'rowsOmitted': 0}");
+    expect_answer(etl, "query_events", "{'provider': 'MySource', 'top': 1000}",
+                  "{'totalMatched': 400, 'rowsOmitted': 0}");
     expect_answer(etl, "find_marker", "{'nameSubstring': 'Typed', 'mode': 'rows', 'top': 1000}", "{'rowsOmitted': 0}");
     etl_builder_destroy(etl);
 }
@@ -131,11 +136,16 @@ static const char manifest[] =
     "</stringTable></resources></localization></instrumentationManifest>\n";
 
 static const char decoded_copy[] =
-    "{'warnings': [], 'rows': [{'provider': 'MySource', 'eventName': 'Copy/Start', 'message': 'Copying f (Große) & 100%', "
+    "{'warnings': [], 'rows': [{'provider': 'MySource', 'eventName': 'Copy/Start', 'message': 'Copying f (Große) & "
+    "100%', "
     "'fields': {'Kind': 'Große', 'Bits': 'Read|Sync|0x8', 'Parts': [{'Name': 'ab'}, {'Name': 'cd'}], 'File': 'f'}}]}";
 
 static void add_copy(struct etl_builder *etl, int64_t us, uint32_t tid) {
-    etl_add_event(etl, (struct etl_event){.us = us, .tid = tid, .provider = my_source, .id = 7, .opcode = 1,
+    etl_add_event(etl, (struct etl_event){.us = us,
+                                          .tid = tid,
+                                          .provider = my_source,
+                                          .id = 7,
+                                          .opcode = 1,
                                           .payload = from_hex(etl, "02 0d 02 6162 6364 6600 0000")});
 }
 
@@ -215,7 +225,8 @@ Test(manifests, entities_and_deep_nesting_are_refused) {
     }
     const char *const cases[][2] = {
         {arena_format(test_arena(), "<!DOCTYPE a [<!ENTITY e SYSTEM '%s'>]><a>&e;%s</a>", own_file, manifest), "entit"},
-        {arena_format(test_arena(), "<!DOCTYPE a [<!ENTITY e 'x'><!ENTITY f '&e;&e;'>]><a>&f;%s</a>", manifest), "entit"},
+        {arena_format(test_arena(), "<!DOCTYPE a [<!ENTITY e 'x'><!ENTITY f '&e;&e;'>]><a>&f;%s</a>", manifest),
+         "entit"},
         {text_chars(&deep), "64"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -231,7 +242,8 @@ static void add_to_archive(struct archive *zip, const char *name, struct bytes c
     archive_entry_set_pathname(entry, name);
     archive_entry_set_filetype(entry, AE_IFREG);
     archive_entry_set_size(entry, (la_int64_t)content.size);
-    cr_assert(archive_write_header(zip, entry) == ARCHIVE_OK && archive_write_data(zip, content.data, content.size) > 0);
+    cr_assert(archive_write_header(zip, entry) == ARCHIVE_OK &&
+              archive_write_data(zip, content.data, content.size) > 0);
     archive_entry_free(entry);
 }
 
@@ -253,8 +265,13 @@ static void log_manifest(struct etl_builder *etl, int64_t us, uint32_t tid, cons
         struct etl_payload *payload = from_hex(etl, "01 01 00 5b 0200");
         etl_put_u16(payload, (uint16_t)chunk);
         etl_put_bytes(payload, xml + chunk * half, chunk ? strlen(xml) - half : half);
-        etl_add_event(etl, (struct etl_event){.us = us + chunk, .tid = tid, .provider = my_source, .id = 0xFFFE,
-                                              .opcode = 0xFE, .task = 0xFFFE, .payload = payload});
+        etl_add_event(etl, (struct etl_event){.us = us + chunk,
+                                              .tid = tid,
+                                              .provider = my_source,
+                                              .id = 0xFFFE,
+                                              .opcode = 0xFE,
+                                              .task = 0xFFFE,
+                                              .payload = payload});
     }
 }
 

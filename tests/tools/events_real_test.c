@@ -268,7 +268,8 @@ Test(events_real, counts_names_and_fields_equal_microsofts) {
         }
         for (size_t i = 0; i < COUNT_OF(dumped); i++) {
             if (strcmp(dumped[i], *trace) == 0) {
-                check_dump(shared_file(arena_format(test_arena(), "traces/baselines/%s.txt.gz", *trace)), *trace, &dumps);
+                check_dump(shared_file(arena_format(test_arena(), "traces/baselines/%s.txt.gz", *trace)), *trace,
+                           &dumps);
             }
         }
     }
@@ -293,10 +294,11 @@ Test(events_real, manifests_decode_every_event_of_their_traces) {
                                                {"winrm", "Microsoft-Windows-WinRM"}};
     use_public_manifests();
     for (size_t i = 0; i < COUNT_OF(providers); i++) {
-        const cJSON *answer =
-            ask(real_trace(providers[i][0]), "query_events", "{'provider': '%s', 'groupBy': 'activityId'}", providers[i][1]);
+        const cJSON *answer = ask(real_trace(providers[i][0]), "query_events",
+                                  "{'provider': '%s', 'groupBy': 'activityId'}", providers[i][1]);
         expect_json(answer, "{'warnings': []}");
-        cr_expect_eq(int_at(answer, "totalMatched"), int_at(expected_answers(providers[i][0]), "events.providers.0.count"));
+        cr_expect_eq(int_at(answer, "totalMatched"),
+                     int_at(expected_answers(providers[i][0]), "events.providers.0.count"));
     }
     // The payload's last string has no terminator.
     const cJSON *parse = ask(real_trace("http-server"), "query_events", "{'event': 'Parse', 'top': 1}");
@@ -305,11 +307,13 @@ Test(events_real, manifests_decode_every_event_of_their_traces) {
 }
 
 Test(events_real, events_without_a_schema_show_their_bytes) {
-    const cJSON *wpp = ask(real_trace("wpp-types"), "query_events", "{'provider': '4857fab7-1162-3184-360b-cdd863ddf4ea'}");
+    const cJSON *wpp =
+        ask(real_trace("wpp-types"), "query_events", "{'provider': '4857fab7-1162-3184-360b-cdd863ddf4ea'}");
     expect_json(wpp, "{'totalMatched': 5, 'rows': [{'eventName': 'Message(10)', 'eventId': 10, 'fields': {}}, '...']}");
     cr_expect(*string_at(wpp, "rows.0.payloadHex") && json_at(wpp, "rows.0.tid") && has_warning(wpp, "TMF"));
 
-    const cJSON *shell = ask(real_trace("powershell"), "find_marker", "{'nameSubstring': 'powershell', 'mode': 'rows'}");
+    const cJSON *shell =
+        ask(real_trace("powershell"), "find_marker", "{'nameSubstring': 'powershell', 'mode': 'rows'}");
     expect_json(shell, "{'totalMatched': 112}");
     cr_expect(has_warning(shell, "--manifest-dir"));
     const char *const fields[] = {"eventId", "level", "keywords", "pid", "threadId", "activityId", "payloadHex"};
@@ -331,10 +335,11 @@ Test(events_real, stack_tools_count_the_runtimes_allocation_ticks) {
     const char *trace = real_trace("net452-x64");
     const char *events = "'providerName': 'microsoft-windows-dotnetruntime', 'eventNameSubstring': 'allocationtick'";
     const cJSON *top = ask(trace, "generic_event_top_stacks", "{%s, 'top': 1000}", events);
-    expect_json(top, "{'totalEventCount': 10382, 'topEventNames': [{'eventName': 'GC/AllocationTick', 'count': 10382}]}");
+    expect_json(top,
+                "{'totalEventCount': 10382, 'topEventNames': [{'eventName': 'GC/AllocationTick', 'count': 10382}]}");
     cr_expect_eq(sum_of(json_at(top, "rows"), "exclusiveCount"), 10382);
-    const cJSON *around =
-        ask(trace, "generic_event_caller_callee", "{%s, 'function': %s, 'top': 1000}", events, quoted(string_at(top, "rows.0.function")));
+    const cJSON *around = ask(trace, "generic_event_caller_callee", "{%s, 'function': %s, 'top': 1000}", events,
+                              quoted(string_at(top, "rows.0.function")));
     cr_expect_eq(sum_of(json_at(around, "callers"), "inclusiveMetric"), int_at(top, "rows.0.inclusiveCount"));
     const cJSON *bytes = ask(trace, "query_events", "{'event': 'GC/AllocationTick', 'field': 'AllocationAmount64'}");
     cr_expect_eq(int_at(bytes, "groups.0.sum"), int_at(expected_answers("net452-x64"), "dotnet.allocationBytes"));

@@ -6,7 +6,10 @@
 
 static void add_order(struct etl_builder *etl, int64_t us, uint32_t tid, const char *item, int64_t price,
                       const char *stack) {
-    etl_add_app_event(etl, (struct etl_app_event){.us = us, .tid = tid, .name = "OrderPlaced", .stack = stack,
+    etl_add_app_event(etl, (struct etl_app_event){.us = us,
+                                                  .tid = tid,
+                                                  .name = "OrderPlaced",
+                                                  .stack = stack,
                                                   .fields = {{"Item", item}, {"Price", .number = price}}});
 }
 
@@ -31,7 +34,8 @@ Test(find_marker, counts_by_event_and_by_process_and_lists_rows) {
                   "{'key': 'OrderPlaced', 'provider': 'Bank', 'count': 1}, {'key': 'OrderShipped', 'count': 1}]}");
     expect_answer(etl, "find_marker", "{'nameSubstring': 'order', 'mode': 'count_by_process'}",
                   "{'counts': [{'key': 'shop', 'count': 4, 'pid': 100}, {'key': 'bank', 'count': 2}]}");
-    expect_answer(etl, "find_marker", "{'nameSubstring': 'placed', 'mode': 'rows', 'top': 1, 'offset': 1, 'fieldMaxChars': 2}",
+    expect_answer(etl, "find_marker",
+                  "{'nameSubstring': 'placed', 'mode': 'rows', 'top': 1, 'offset': 1, 'fieldMaxChars': 2}",
                   "{'totalMatched': 5, 'rowsOmitted': 3, 'rows': [{'timeUs': 200, 'provider': 'Shop', 'eventName': "
                   "'OrderPlaced', 'processName': 'shop', 'pid': 100, 'threadId': 102, "
                   "'fields': {'Item': 'Dé…', 'Price': '20…'}}]}");
@@ -48,7 +52,8 @@ Test(find_marker, tells_the_kinds_of_empty_apart) {
     cr_expect(has_warning(ask(etl, "find_marker", "{'nameSubstring': 'zebra'}"), "event_class_not_observed"));
     cr_expect(has_warning(ask(etl, "find_marker", "{'nameSubstring': 'order', 'startUs': 650}"), "no_events_in_scope"));
     cr_expect(has_warning(ask(etl, "find_marker", "{'nameSubstring': 'order', 'pid': 9}"), "scope_not_found"));
-    cr_expect(has_warning(ask(etl, "find_marker", "{'nameSubstring': 'order', 'provider': 'Shoq'}"), "nearest are Shop"));
+    cr_expect(
+        has_warning(ask(etl, "find_marker", "{'nameSubstring': 'order', 'provider': 'Shoq'}"), "nearest are Shop"));
     expect_error(etl, "find_marker", "{'nameSubstring': ''}", ERROR_CODE_INVALID_ARGUMENT, "nameSubstring");
     etl_builder_destroy(etl);
 }
@@ -81,7 +86,7 @@ Test(query_events, filters_by_fields_and_by_the_header) {
     }
     expect_answer(trace, "query_events", "{'provider': 'Shop', 'top': 2, 'offset': 2, 'includeStack': true}",
                   "{'rowsOmitted': 1, 'rows': [{'timeUs': 300, 'fields': {'Item': 'lamp', 'Price': -5}, "
-                  "'frames': ['app!App.refund()', 'app!App.main()']}, {'timeUs': 400, 'frames': null}]}");
+                  "'frames': ['app!refund', 'app!main']}, {'timeUs': 400, 'frames': null}]}");
     expect_error(trace, "query_events", "{'provider': 'Shop', 'where': 'Prize=1'}", ERROR_CODE_INVALID_ARGUMENT,
                  "Item, Price");
     expect_error(trace, "query_events", "{'where': 'Price'}", ERROR_CODE_INVALID_ARGUMENT, "not a condition");
@@ -133,7 +138,8 @@ Test(query_events, sums_and_percentiles_equal_those_of_the_random_input) {
     const cJSON *groups = json_at(ask(etl, "query_events", "{'groupBy': 'Item', 'field': 'Price'}"), "groups");
     for (size_t i = 0; i < ITEMS; i++) {
         qsort(prices[i], counts[i], sizeof(int64_t), compare_prices);
-        cr_expect(find_row(groups, "{'key': '%s', 'count': %zu, 'sum': %" PRId64 ", 'p50': %" PRId64 ", 'p99': %" PRId64 "}",
+        cr_expect(find_row(groups,
+                           "{'key': '%s', 'count': %zu, 'sum': %" PRId64 ", 'p50': %" PRId64 ", 'p99': %" PRId64 "}",
                            items[i], counts[i], sums[i], prices[i][counts[i] / 2], prices[i][counts[i] * 99 / 100]));
     }
     etl_builder_destroy(etl);
@@ -146,10 +152,10 @@ Test(generic_event_stacks, rank_the_functions_that_log_a_providers_events) {
         ask(trace, "generic_event_top_stacks", "{'providerName': 'shop', 'eventNameSubstring': 'PLACED', 'pid': 100}");
     expect_json(top, "{'providerName': 'shop', 'eventNameSubstring': 'PLACED', 'totalEventCount': 3, "
                      "'topEventNames': [{'eventName': 'OrderPlaced', 'count': 3}], 'rows': [{'function': "
-                     "'app!App.buy()', 'exclusiveCount': 2, 'exclusivePctOfTrace': 50}, '...']}");
-    expect_answer(trace, "generic_event_caller_callee", "{'providerName': 'Shop', 'function': 'app!App.main()'}",
+                     "'app!buy', 'exclusiveCount': 2, 'exclusivePctOfTrace': 50}, '...']}");
+    expect_answer(trace, "generic_event_caller_callee", "{'providerName': 'Shop', 'function': 'app!main'}",
                   "{'metricName': 'providerEvents', 'focusInclusiveMetric': 2, "
-                  "'callees': [{'function': 'app!App.buy()'}, {'function': 'app!App.refund()'}]}");
+                  "'callees': [{'function': 'app!buy'}, {'function': 'app!refund'}]}");
     expect_answer(trace, "top_stacks", "{'source': 'generic_event', 'providerName': 'Shop'}", "{'totalEventCount': 5}");
     cr_expect(has_warning(ask(trace, "generic_event_top_stacks", "{'providerName': 'Bank'}"), "stacks_not_recorded"));
     cr_expect(has_warning(ask(trace, "generic_event_top_stacks", "{'providerName': 'Banq'}"), "nearest are Bank"));

@@ -8,7 +8,8 @@
 
 static void add_request(struct etl_builder *etl, int64_t start_us, uint32_t start_tid, int64_t stop_us,
                         uint32_t stop_tid, uint64_t activity, int64_t id) {
-    struct etl_app_event event = {.name = "Request", .activity = activity, .fields = {{id ? "RequestId" : NULL, .number = id}}};
+    struct etl_app_event event = {
+        .name = "Request", .activity = activity, .fields = {{id ? "RequestId" : NULL, .number = id}}};
     if (start_us) {
         event.us = start_us;
         event.tid = start_tid;
@@ -48,13 +49,14 @@ Test(find_regions, finds_one_slow_request_in_a_thousand_and_why) {
     etl_add_gc(etl, (struct etl_gc){.us = 2000 + SLOW * PERIOD, .tid = TELLER, .pause_us = 45000, .number = 1});
     const char *trace = built_trace_path(etl);
     const cJSON *answer = ask(trace, "find_regions", "{'provider': 'shop'}");
-    expect_json(answer,
-                "{'warnings': [], 'regions': [{'name': 'Request', 'provider': 'Shop', 'pairedBy': 'activity', "
-                "'count': 1000, 'p50Us': 620, 'p99Us': 620, 'maxUs': 53500, 'totalUs': 672880, "
-                "'median': {'runningUs': 500, 'readyUs': 20, 'blockedUs': 100, 'gcUs': 0}}], 'slowestOmitted': 990, "
-                "'slowest': [{'durationUs': 53500, 'fields': {'RequestId': 618}, 'gcUs': 40000, "
-                "'overMedian': {'durationUs': 52880, 'runningUs': 0, 'readyUs': 2980, 'blockedUs': 49900, 'gcUs': 40000},"
-                "'scope': {'pid': 100, 'tid': 102, 'startUs': 61701000, 'endUs': 61754500}}, '...']}");
+    expect_json(
+        answer,
+        "{'warnings': [], 'regions': [{'name': 'Request', 'provider': 'Shop', 'pairedBy': 'activity', "
+        "'count': 1000, 'p50Us': 620, 'p99Us': 620, 'maxUs': 53500, 'totalUs': 672880, "
+        "'median': {'runningUs': 500, 'readyUs': 20, 'blockedUs': 100, 'gcUs': 0}}], 'slowestOmitted': 990, "
+        "'slowest': [{'durationUs': 53500, 'fields': {'RequestId': 618}, 'gcUs': 40000, "
+        "'overMedian': {'durationUs': 52880, 'runningUs': 0, 'readyUs': 2980, 'blockedUs': 49900, 'gcUs': 40000},"
+        "'scope': {'pid': 100, 'tid': 102, 'startUs': 61701000, 'endUs': 61754500}}, '...']}");
     const cJSON *waits = ask(trace, "wait_top_stacks", "%s", json_text(json_at(answer, "slowest.0.scope")));
     cr_expect_eq(int_at(waits, "totalBlockedUs"), 53000);
     expect_answer(trace, "find_regions", "{'top': 1}", "{'slowest': [{'name': 'Request', 'durationUs': 53500}]}");
@@ -99,9 +101,10 @@ Test(find_regions, pairs_by_thread_and_reports_what_is_left_over) {
     add_request(etl, 250, WORKER, 650, WORKER, 0, 0);
     add_request(etl, 700, WORKER, 0, 0, 0, 0);
     const cJSON *answer = ask(etl, "find_regions", "{}");
-    expect_json(answer, "{'regions': [{'pairedBy': 'thread', 'count': 3, 'unfinishedCount': 1, 'unmatchedStopCount': 1, "
-                        "'overlappingCount': 1}], 'slowest': [{'durationUs': 800}, {'durationUs': 400}, "
-                        "{'durationUs': 100}], 'unfinished': [{'startUs': 700, 'tid': 102}]}");
+    expect_json(answer,
+                "{'regions': [{'pairedBy': 'thread', 'count': 3, 'unfinishedCount': 1, 'unmatchedStopCount': 1, "
+                "'overlappingCount': 1}], 'slowest': [{'durationUs': 800}, {'durationUs': 400}, "
+                "{'durationUs': 100}], 'unfinished': [{'startUs': 700, 'tid': 102}]}");
     cr_expect(has_warning(answer, "unpaired_events") && has_warning(answer, "ambiguous_pairing"));
     expect_answer(etl, "find_regions", "{'pairBy': 'activity'}", "{'regions': [{'count': 0, 'unfinishedCount': 4}]}");
     etl_builder_destroy(etl);
@@ -111,14 +114,19 @@ Test(find_regions, pairs_chosen_events_by_a_field_across_processes) {
     struct etl_builder *etl = event_scenario();
     static const char *const keys[] = {"a", "b"};
     for (int i = 0; i < 2; i++) {
-        etl_add_app_event(etl, (struct etl_app_event){.us = 100 + i, .tid = MAIN, .name = "Sent", .fields = {{"Key", keys[i]}}});
-        etl_add_app_event(etl, (struct etl_app_event){.us = 200 + 50 * i, .tid = TELLER, .provider = "Bank",
-                                                      .name = i ? "Refused" : "Paid", .fields = {{"Ticket", keys[i]}}});
+        etl_add_app_event(
+            etl, (struct etl_app_event){.us = 100 + i, .tid = MAIN, .name = "Sent", .fields = {{"Key", keys[i]}}});
+        etl_add_app_event(etl, (struct etl_app_event){.us = 200 + 50 * i,
+                                                      .tid = TELLER,
+                                                      .provider = "Bank",
+                                                      .name = i ? "Refused" : "Paid",
+                                                      .fields = {{"Ticket", keys[i]}}});
     }
-    expect_answer(etl, "find_regions",
-                  "{'startEvent': 'sent', 'stopEvent': 'Paid,Refused', 'field': 'Key', 'stopField': 'Ticket'}",
-                  "{'regions': [{'pairedBy': 'field', 'count': 2}], 'slowest': [{'durationUs': 149, 'fields': {'Key': 'b'}, "
-                  "'scope': {'pid': null}}, {'durationUs': 100}]}");
+    expect_answer(
+        etl, "find_regions",
+        "{'startEvent': 'sent', 'stopEvent': 'Paid,Refused', 'field': 'Key', 'stopField': 'Ticket'}",
+        "{'regions': [{'pairedBy': 'field', 'count': 2}], 'slowest': [{'durationUs': 149, 'fields': {'Key': 'b'}, "
+        "'scope': {'pid': null}}, {'durationUs': 100}]}");
     expect_error(etl, "find_regions", "{'startEvent': 'Sent', 'stopEvent': 'Paid', 'field': 'Key'}",
                  ERROR_CODE_INVALID_ARGUMENT, "Ticket");
     expect_error(etl, "find_regions", "{'startEvent': 'Sent'}", ERROR_CODE_INVALID_ARGUMENT, "stopEvent");
@@ -137,7 +145,8 @@ Test(find_regions, pairs_by_names_and_between_two_marks) {
     etl_add_mark(etl, (struct etl_mark){.us = 1000, .tid = MAIN, .text = "Open report"});
     etl_add_mark(etl, (struct etl_mark){.us = 1500, .tid = MAIN, .text = "something else"});
     etl_add_mark(etl, (struct etl_mark){.us = 4000, .tid = TELLER, .text = "Open report done"});
-    expect_answer(etl, "find_regions", "{}", "{'regions': [{'name': 'save', 'maxUs': 50}, {'name': 'Load', 'maxUs': 10}]}");
+    expect_answer(etl, "find_regions", "{}",
+                  "{'regions': [{'name': 'save', 'maxUs': 50}, {'name': 'Load', 'maxUs': 10}]}");
     expect_answer(etl, "find_regions", "{'startMark': 'open report', 'stopMark': 'open report done'}",
                   "{'regions': [{'pairedBy': 'order', 'count': 1}], 'unfinished': [], "
                   "'slowest': [{'startUs': 1000, 'durationUs': 3000}]}");
@@ -146,7 +155,8 @@ Test(find_regions, pairs_by_names_and_between_two_marks) {
 
 static void add_step(struct etl_builder *etl, int64_t us, uint32_t tid, enum etl_task_step step, uint32_t task,
                      uint64_t activity) {
-    etl_add_task_event(etl, (struct etl_task_event){.us = us, .tid = tid, .step = step, .task = task, .activity = activity});
+    etl_add_task_event(etl,
+                       (struct etl_task_event){.us = us, .tid = tid, .step = step, .task = task, .activity = activity});
 }
 
 // The request runs on MAIN until it awaits at 200. MAIN then serves another. It resumes on WORKER at 1000, and there
@@ -159,15 +169,23 @@ static struct etl_builder *async_scenario(bool has_task_events) {
     add_run(etl, WORKER, 1300, 1350, 1600, ETL_WAIT_QUEUE);
     add_run(etl, OTHER_WORKER, 1180, 1190, 1400, ETL_WAIT_QUEUE);
     add_request(etl, 100, MAIN, 1500, WORKER, REQUEST, 0);
-    etl_add_app_event(etl, (struct etl_app_event){.us = 1050, .tid = WORKER, .name = "Query", .opcode = ETL_OPCODE_START,
-                                                  .activity = INNER, .parent_activity = REQUEST});
+    etl_add_app_event(etl, (struct etl_app_event){.us = 1050,
+                                                  .tid = WORKER,
+                                                  .name = "Query",
+                                                  .opcode = ETL_OPCODE_START,
+                                                  .activity = INNER,
+                                                  .parent_activity = REQUEST});
     if (has_task_events) {
         add_step(etl, 200, MAIN, ETL_TASK_WAIT_BEGIN, 7, REQUEST);
         add_step(etl, 800, MAIN, ETL_TASK_WAIT_BEGIN, 8, OTHER);
         add_step(etl, 1000, WORKER, ETL_TASK_WAIT_END, 7, 0);
         add_step(etl, 1100, WORKER, ETL_TASK_SCHEDULED, 9, INNER);
-        etl_add_task_event(etl, (struct etl_task_event){.us = 1140, .tid = WORKER, .step = ETL_TASK_WAIT_BEGIN,
-                                                        .task = 9, .activity = INNER, .is_synchronous = true});
+        etl_add_task_event(etl, (struct etl_task_event){.us = 1140,
+                                                        .tid = WORKER,
+                                                        .step = ETL_TASK_WAIT_BEGIN,
+                                                        .task = 9,
+                                                        .activity = INNER,
+                                                        .is_synchronous = true});
         add_step(etl, 1200, OTHER_WORKER, ETL_TASK_STARTED, 9, 0);
         add_step(etl, 1300, OTHER_WORKER, ETL_TASK_COMPLETED, 9, 0);
         add_step(etl, 1360, WORKER, ETL_TASK_WAIT_END, 9, INNER);
@@ -178,9 +196,10 @@ static struct etl_builder *async_scenario(bool has_task_events) {
 
 Test(find_regions, follows_async_work_across_threads_or_warns) {
     struct etl_builder *followed = async_scenario(true);
-    expect_answer(followed, "find_regions", "{'name': 'Request'}",
-                  "{'warnings': [], 'slowest': [{'durationUs': 1400, 'threadCount': 3, 'runningUs': 500, 'readyUs': 50, "
-                  "'blockedUs': 150, 'awaitingUs': 800, 'scope': {'pid': 100, 'tid': null}}]}");
+    expect_answer(
+        followed, "find_regions", "{'name': 'Request'}",
+        "{'warnings': [], 'slowest': [{'durationUs': 1400, 'threadCount': 3, 'runningUs': 500, 'readyUs': 50, "
+        "'blockedUs': 150, 'awaitingUs': 800, 'scope': {'pid': 100, 'tid': null}}]}");
     expect_answer(followed, "query_events", "{'event': 'TaskWait', 'top': 1}",
                   "{'rows': [{'provider': 'System.Threading.Tasks.TplEventSource', "
                   "'fields': {'TaskID': 7, 'Behavior': 'Asynchronous'}}]}");
@@ -202,8 +221,9 @@ Test(find_regions, waits_and_busy_stretches_stand_in_for_ui_delays) {
     add_run(etl, WORKER, 100, 100, 1000, ETL_WAIT_USER_REQUEST);
     add_run(etl, WORKER, 1400000, 1400000, 1401000, ETL_WAIT_QUEUE);
     const cJSON *answer = ask(etl, "find_regions", "{}");
-    expect_json(answer, "{'regions': [{'kind': 'wait', 'count': 1}, {'kind': 'busy', 'count': 1}], 'slowest': ["
-                        "{'startUs': 1000000, 'blockedUs': 300000, 'tid': 101}, {'startUs': 900000, 'durationUs': 100000}]}");
+    expect_json(answer,
+                "{'regions': [{'kind': 'wait', 'count': 1}, {'kind': 'busy', 'count': 1}], 'slowest': ["
+                "{'startUs': 1000000, 'blockedUs': 300000, 'tid': 101}, {'startUs': 900000, 'durationUs': 100000}]}");
     cr_expect(has_warning(answer, "stand in"));
     expect_answer(etl, "find_regions", "{'tid': 102}", "{'slowest': [{'durationUs': 1399000}]}");
     expect_answer(etl, "find_regions", "{'startUs': 990000, 'endUs': 991000}", "{'slowest': [{'durationUs': 100000}]}");
@@ -226,9 +246,10 @@ Test(find_regions, samples_show_busy_stretches_without_switches) {
 // The lengths are the events' own DelayTimeMs and TimeSinceOldestInputMs. PowerPoint was waiting, not computing.
 Test(find_regions, finds_the_ui_delays_of_a_slow_powerpoint) {
     const cJSON *answer = ask(real_trace("win7-powerpoint"), "find_regions", "{}");
-    expect_json(answer, "{'regions': [{'name': 'MessageCheckDelay', 'count': 2}, {'name': 'InputProcessDelay', 'count': 2}], "
-                        "'slowest': [{'processName': 'POWERPNT', 'tid': 5984, 'durationUs': 1294000}, "
-                        "{'durationUs': 1154000}, {'durationUs': 1108000}, {'durationUs': 967000}]}");
+    expect_json(answer,
+                "{'regions': [{'name': 'MessageCheckDelay', 'count': 2}, {'name': 'InputProcessDelay', 'count': 2}], "
+                "'slowest': [{'processName': 'POWERPNT', 'tid': 5984, 'durationUs': 1294000}, "
+                "{'durationUs': 1154000}, {'durationUs': 1108000}, {'durationUs': 967000}]}");
     cr_expect_gt(int_at(answer, "slowest.0.blockedUs"), 1250000);
 }
 
@@ -240,7 +261,8 @@ struct http_event {
 static int compare_http_events(const void *a, const void *b) {
     const struct http_event *first = a;
     const struct http_event *second = b;
-    return first->request == second->request ? COMPARE(first->ticks, second->ticks) : COMPARE(first->request, second->request);
+    return first->request == second->request ? COMPARE(first->ticks, second->ticks)
+                                             : COMPARE(first->request, second->request);
 }
 
 // Reads the file's 8 KB buffers without etwlens, and keys by the RequestId that leads each payload.
@@ -271,9 +293,10 @@ Test(find_regions, times_the_requests_of_a_real_web_server) {
     for (const struct http_event *start = events; start < events + 2 * REQUESTS; start += 2) {
         cr_assert(start[0].request == start[1].request && !start[0].is_last && start[1].is_last);
         // HTTP.sys makes the request's activity id from its RequestId.
-        const cJSON *row = find_row(json_at(answer, "slowest"), "{'relatedActivityId': '%08x-%04x-%04x-b63f-84710c7967bb'}",
-                                    (unsigned)(start->request & UINT32_MAX), (unsigned)(start->request >> 32 & 0xFFFF),
-                                    (unsigned)(start->request >> 48));
+        const cJSON *row =
+            find_row(json_at(answer, "slowest"), "{'relatedActivityId': '%08x-%04x-%04x-b63f-84710c7967bb'}",
+                     (unsigned)(start->request & UINT32_MAX), (unsigned)(start->request >> 32 & 0xFFFF),
+                     (unsigned)(start->request >> 48));
         int64_t us = (int64_t)((start[1].ticks - start[0].ticks) * 1000000 / TICKS_PER_SECOND);
         cr_assert(row);
         cr_expect(llabs(int_at(row, "durationUs") - us) <= 1, "%" PRId64 " us: %s", us, json_text(row));

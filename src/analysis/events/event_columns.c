@@ -47,7 +47,7 @@ const char *header_column_name(size_t index) {
 
 static bool is_field(const struct event_catalog *catalog, const bool *kinds, const char *name) {
     for (size_t i = 0; i < catalog->trace->kinds.count; i++) {
-        if (kinds[i] && catalog->kinds[i].schema && layout_has(&catalog->kinds[i].schema->layout, name)) {
+        if (kinds[i] && event_catalog_has_field(catalog, i, name)) {
             return true;
         }
     }

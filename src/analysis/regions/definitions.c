@@ -80,8 +80,8 @@ static unsigned natural_end(const struct defining *all, size_t row, const char *
 
 // These have tools of their own, and would bury an application's regions.
 static bool is_infrastructure(const struct event_identity *identity) {
-    return is_from(identity, &clr_provider) || is_from(identity, &clr_private_provider) || is_from(identity, &task_provider) ||
-           is_from(identity, &kernel_process_provider);
+    return is_from(identity, &clr_provider) || is_from(identity, &clr_private_provider) ||
+           is_from(identity, &task_provider) || is_from(identity, &kernel_process_provider);
 }
 
 static void define_by_names(struct defining *all, const bool *of_provider) {

@@ -33,8 +33,8 @@ struct built_in_map {
 
 // Each table ends in a row of zeros.
 extern const struct built_in_events kernel_events[], image_identity_events[], system_identity_events[],
-    merged_schema_events[], system_assessment_events[], clr_events[], clr_rundown_events[], clr_private_events[], task_events[],
-    framework_events[], ui_delay_events[];
+    merged_schema_events[], system_assessment_events[], clr_events[], clr_rundown_events[], clr_private_events[],
+    task_events[], framework_events[], ui_delay_events[];
 extern const struct built_in_map kernel_maps[], clr_maps[];
 
 extern const struct guid clr_private_provider, task_provider, win32k_provider, win32k_windows_7_provider;

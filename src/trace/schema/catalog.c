@@ -8,6 +8,7 @@
 #include "trace/schema/manifest.h"
 #include "trace/schema/manifest_files.h"
 #include "trace/schema/merged_schemas.h"
+#include "trace/schema/payload.h"
 #include "trace/schema/provider_names.h"
 #include "trace/schema/trace_logging.h"
 
@@ -307,6 +308,17 @@ const struct event_schema *event_catalog_schema(const struct event_catalog *cata
             ? logged_schema(catalog, &catalog->trace->kinds.items[event->kind].identity, event->process)
             : NULL;
     return own ? own : kind->schema;
+}
+
+bool event_catalog_has_field(const struct event_catalog *catalog, size_t kind, const char *path) {
+    const struct event_schema *schema = catalog->kinds[kind].schema;
+    bool has_field = schema && layout_has(&schema->layout, path);
+    size_t set_count = catalog->kinds[kind].origin == ORIGIN_EVENT_SOURCE ? catalog->logged_sets.count : 0;
+    for (size_t i = 0; i < set_count && !has_field; i++) {
+        schema = schema_in(catalog->logged_sets.items[i], &catalog->trace->kinds.items[kind].identity);
+        has_field = schema && layout_has(&schema->layout, path);
+    }
+    return has_field;
 }
 
 const char *schema_origin_name(enum schema_origin origin) {

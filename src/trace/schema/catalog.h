@@ -54,6 +54,9 @@ void event_catalog_destroy(struct event_catalog *catalog);
 // Its kind's schema, unless its process logged another version of the provider's manifest.
 const struct event_schema *event_catalog_schema(const struct event_catalog *catalog, const struct event *event);
 
+// Whether an event of the kind may have the field, by its schema or by the manifest that any process logged.
+bool event_catalog_has_field(const struct event_catalog *catalog, size_t kind, const char *path);
+
 // The number that people know an event by: for the kernel's, the opcode.
 static inline unsigned event_public_id(const struct event_identity *identity) {
     return identity->format == FORMAT_KERNEL ? identity->opcode : identity->id;
