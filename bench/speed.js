@@ -83,25 +83,6 @@ async function measureQuestions(path, reference) {
 }
 
 /**
- * An upload's time over that of hashing the file and copying it durably.
- * @param {string} path
- */
-async function uploadRatio(path) {
-  const copy = join(scratchFolder(), "copy");
-  const baselineMs = await timed(() => {
-    runProgram("openssl", ["dgst", "-sha256", path]);
-    runProgram("dd", [`if=${path}`, `of=${copy}`, "bs=1M", "conv=fsync", "status=none"]);
-  });
-  rmSync(copy);
-  const { cert, flags } = await measure.makeCertificate();
-  const server = await startServer(flags);
-  const ms = await timed(() => runProgram("curl", ["-sSf", "--cacert", cert, "-T", path, `${server.url}/traces/`]));
-  await server.stop();
-  rmSync(server.dataDir, { recursive: true });
-  return ms / baselineMs;
-}
-
-/**
  * @param {string} name
  * @param {number} ratio
  * @param {number} target
@@ -143,7 +124,7 @@ for (const argument of process.argv.length > 2 ? process.argv.slice(2) : ["256",
   printRow("Slowest base tool, whole trace / md5sum", whole.ms / md5Ms, 0.25, `${whole.ms.toFixed(0)} ms, \`${whole.tool}\``);
   printRow("Slowest base tool, scoped / md5sum of 256 MB", scoped.ms / referenceMs, 0.02, `${scoped.ms.toFixed(1)} ms, \`${scoped.tool}\``);
   printRow(`${CLIENTS} clients during a load, 99th percentile / md5sum of 256 MB`, crowded / referenceMs, 0.25, `${crowded.toFixed(0)} ms`);
-  printRow("Upload over HTTPS / SHA-256 and a synced copy", await median(3, () => uploadRatio(path)), 1.5);
+  printRow("Upload over HTTPS / SHA-256 and a synced copy", await median(3, () => measure.uploadRatio(path)), 1.5);
   if (!isFile && path !== reference) {
     rmSync(path);
   }

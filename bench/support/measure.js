@@ -1,6 +1,7 @@
 // What the benchmarks share: the release build, timing, and the calls of the base tools.
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 /** @param {string} name a path in the release build */
@@ -53,6 +54,25 @@ export const runProgram = (command, args) => execFileSync(command, args, { stdio
 export function peakResidentBytes(server) {
   const status = readFileSync(`/proc/${server.running.child.pid}/status`, "utf8");
   return 1024 * Number(status.match(/VmHWM:\s*(\d+)/)?.[1]);
+}
+
+/**
+ * An upload's time over that of hashing the file and copying it durably.
+ * @param {string} path
+ */
+export async function uploadRatio(path) {
+  const copy = join(scratchFolder(), "copy");
+  const baselineMs = await timed(() => {
+    runProgram("openssl", ["dgst", "-sha256", path]);
+    runProgram("dd", [`if=${path}`, `of=${copy}`, "bs=1M", "conv=fsync", "status=none"]);
+  });
+  rmSync(copy);
+  const { cert, flags } = await makeCertificate();
+  const server = await startServer(flags);
+  const ms = await timed(() => runProgram("curl", ["-sSf", "--cacert", cert, "-T", path, `${server.url}/traces/`]));
+  await server.stop();
+  rmSync(server.dataDir, { recursive: true });
+  return ms / baselineMs;
 }
 
 const stackFamilies = `wait ready_thread image_load file_io disk_io hard_fault virtual_alloc heap_alloc net registry

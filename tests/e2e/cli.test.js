@@ -1,10 +1,10 @@
 // The command line: call, help, and the configuration file.
 import assert from "node:assert/strict";
-import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 
-import { call, nativePath, output, run, scratchFolder } from "./support/program.js";
+import { call, nativePath, output, projectFolder, run, scratchFolder } from "./support/program.js";
 import { startServer } from "./support/server.js";
 import { exampleTrace } from "./support/traces.js";
 
@@ -124,4 +124,12 @@ test("config check names the line at fault, shows no secret and creates nothing"
   }
   const { code, stdout } = await check("tls-password = sesame\ndata-dir = unmade");
   assert.ok(code === 0 && !stdout.includes("sesame") && !readdirSync(folder).includes("unmade"), stdout);
+});
+
+test("the docs name every route and every setting", async () => {
+  const docs = (...names) => names.map((name) => readFileSync(join(projectFolder, "docs", name), "utf8")).join();
+  const routes = Object.keys((await server.request("GET", "/openapi.json")).json.paths).filter((route) => !route.startsWith("/api/"));
+  assert.deepEqual(routes.filter((route) => !docs("api.md").includes(`${route}\``)), []);
+  const keys = [...(await output(["config", "example"])).matchAll(/^#([\w-]+) = /gm)].map(([, key]) => key);
+  assert.deepEqual(keys.filter((key) => !docs("configuration.md", "symbols.md").includes(key)), []);
 });

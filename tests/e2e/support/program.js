@@ -71,19 +71,19 @@ export const environment = { ...Object.fromEntries(inherited), XDG_DATA_HOME: us
  */
 export function start(args, { env, cwd, command = program } = {}) {
   const child = spawn(command, args, { env: { ...environment, ...env }, cwd });
-  const output = { stdout: "", stderr: "" };
-  child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
-  child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));
+  const printed = { stdout: "", stderr: "" };
+  child.stdout.setEncoding("utf8").on("data", (text) => (printed.stdout += text));
+  child.stderr.setEncoding("utf8").on("data", (text) => (printed.stderr += text));
   child.stdin.on("error", () => {}); // a program need not read its input
   children.add(child);
   /** @type {Promise<{code: number | null, stdout: string, stderr: string}>} */
   const ended = new Promise((done, failed) => {
     child.on("error", failed).on("close", (code) => {
       children.delete(child);
-      done({ code, ...output });
+      done({ code, ...printed });
     });
   });
-  return { child, output, ended };
+  return { child, output: printed, ended };
 }
 
 /**
