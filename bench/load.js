@@ -39,12 +39,21 @@ const server = await startServer([...flags, ...settings], { dataDir, ca, token: 
  */
 function askQuietly(path, tools) {
   const calls = tools.flatMap((tool) => [{ top: 5 }, { endUs: 50_000 }].map((args) => ({ tool, args })));
-  return Promise.all(calls.map(async ({ tool, args }) => ({ tool, args, answer: comparable(await server.api(tool, { ...args, path })) })));
+  return Promise.all(
+    calls.map(async ({ tool, args }) => ({
+      tool,
+      args,
+      answer: comparable(await server.api(tool, { ...args, path })),
+    })),
+  );
 }
 
 const stackTools = ["cpu_top_functions", "wait_top_stacks", "file_io_top_files"];
 const traces = {
-  small: { ...small, questions: await askQuietly("a.etl", [...stackTools, "wait_analysis", "call_tree", "list_processes", "triage"]) },
+  small: {
+    ...small,
+    questions: await askQuietly("a.etl", [...stackTools, "wait_analysis", "call_tree", "list_processes", "triage"]),
+  },
   large: { ...large, questions: await askQuietly("x.etl", stackTools) },
 };
 
@@ -71,14 +80,18 @@ let faults = 0;
 async function act(actor, endTime) {
   while (Date.now() < endTime && server.running.child.exitCode === null) {
     const name = urn[actor.random(urn.length)];
-    await deeds[name].run(actor).catch((error) => ++faults <= 10 && console.error(`${name}: ${error.message.slice(0, 600)}`));
+    await deeds[name]
+      .run(actor)
+      .catch((error) => ++faults <= 10 && console.error(`${name}: ${error.message.slice(0, 600)}`));
     done[name]++;
   }
 }
 
 // With no trace loaded and no client left, what the server holds is what it will never give back.
 async function measureAtRest() {
-  await until(async () => (await server.metric("http_connections")) === 1 && (await server.metric("jobs_waiting")) === 0);
+  await until(
+    async () => (await server.metric("http_connections")) === 1 && (await server.metric("jobs_waiting")) === 0,
+  );
   for (const { path } of (await server.request("GET", "/traces")).json.traces) {
     await server.api("unload_trace", { path });
   }
@@ -107,7 +120,10 @@ await server.stop();
 // The first round warms up pools and caches. The slack is for their high-water marks.
 const [warm, last] = [rests[1], rests[ROUNDS - 1]];
 assert.equal(faults, 0, "Some answers were wrong.");
-assert.deepEqual(server.log.filter(({ level }) => level === "error"), []);
+assert.deepEqual(
+  server.log.filter(({ level }) => level === "error"),
+  [],
+);
 assert.equal(last.partialFiles, 0);
 assert.ok(last.threads <= warm.threads + 8, "Threads grew.");
 assert.ok(last.descriptors <= warm.descriptors + 8, "Descriptors grew.");

@@ -43,7 +43,11 @@ const pick = (actor, items) => items[actor.random(items.length)];
 async function ask({ client, random }, name, json) {
   const way = random(3);
   if (way === 0) {
-    const call = stateless("tools/call", { name, arguments: { ...json, waitMs: 600_000 }, _meta: { progressToken: 1 } });
+    const call = stateless("tools/call", {
+      name,
+      arguments: { ...json, waitMs: 600_000 },
+      _meta: { progressToken: 1 },
+    });
     return responseOf(await client.request("POST", "/mcp", call)).result.structuredContent;
   }
   const headers = { accept: way === 1 ? "text/event-stream" : "*/*" };
@@ -131,7 +135,10 @@ export const deeds = {
       let reply;
       do {
         const offset = (await client.request("GET", path)).json.receivedBytes;
-        reply = await client.request("PATCH", path, { headers: { ...tus, "upload-offset": offset }, body: bytes.subarray(offset) });
+        reply = await client.request("PATCH", path, {
+          headers: { ...tus, "upload-offset": offset },
+          body: bytes.subarray(offset),
+        });
       } while (reply.status === 409);
       assert.equal(reply.headers["etwlens-trace-id"], sha256(bytes).slice(0, 32), reply.text);
       await client.api("delete_trace", { path: sha256(bytes) });
@@ -155,9 +162,15 @@ export const deeds = {
     async run(actor) {
       const headers = await openSession(actor.client);
       const params = { name: "wait_top_stacks", arguments: { path: pick(actor, actor.large.paths) } };
-      const stream = await post(actor, "/mcp", { json: { jsonrpc: "2.0", id: 1, method: "tools/call", params }, headers }).incoming;
+      const stream = await post(actor, "/mcp", {
+        json: { jsonrpc: "2.0", id: 1, method: "tools/call", params },
+        headers,
+      }).incoming;
       const json = { jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 1 } };
-      await actor.client.request(actor.random(2) ? "POST" : "DELETE", "/mcp", { json, headers: { ...headers, "transfer-encoding": "chunked" } });
+      await actor.client.request(actor.random(2) ? "POST" : "DELETE", "/mcp", {
+        json,
+        headers: { ...headers, "transfer-encoding": "chunked" },
+      });
       assert.ok((await readReply(stream)).events.length <= 1);
     },
   },

@@ -17,8 +17,8 @@ static bool call_here(struct settings *settings, const char *name, const cJSON *
     struct tool_services services;
     bool wants_index = settings->store.data_dir || strcmp(tool->name, "load_trace") == 0;
     enum application_kind kind = wants_index ? APPLICATION_SESSION : APPLICATION_ONE_CALL;
-    bool ok = application_open(settings, kind, &services, err) &&
-              tool_run(&services, &request, settings->arena, answer, err);
+    bool ok =
+        application_open(settings, kind, &services, err) && tool_run(&services, &request, settings->arena, answer, err);
     application_close(&services);
     return ok;
 }
@@ -26,14 +26,16 @@ static bool call_here(struct settings *settings, const char *name, const cJSON *
 static bool call_there(const struct settings *settings, const char *name, const cJSON *args,
                        const struct progress *progress, struct tool_answer *answer, struct error *err) {
     struct remote remote;
-    if (remote_init(&remote, settings, err) && remote_call(&remote, settings->arena, name, args, progress, answer, err)) {
+    if (remote_init(&remote, settings, err) &&
+        remote_call(&remote, settings->arena, name, args, progress, answer, err)) {
         return true;
     }
     const char *path = json_member_string(args, "path");
     struct file_info info;
     if ((err->code == ERROR_CODE_NOT_FOUND || err->code == ERROR_CODE_FORBIDDEN) && path &&
         strstr(err->cause, path_file_name(path)) && path_get_info(path, &info, &(struct error){0}) && info.is_regular) {
-        error_suggest(err, "To send the file that is on this machine, run 'etwlens upload' and use the id that it gives.");
+        error_suggest(err,
+                      "To send the file that is on this machine, run 'etwlens upload' and use the id that it gives.");
     }
     return false;
 }
@@ -47,7 +49,8 @@ int call_command(struct settings *settings, struct error *err) {
     struct progress_bar bar = {0};
     struct progress progress = progress_bar_start(&bar);
     struct tool_answer answer = {0};
-    bool ok = args && (settings->url ? call_there(settings, name, args, &progress, &answer, err) : call_here(settings, name, args, &progress, &answer, err));
+    bool ok = args && (settings->url ? call_there(settings, name, args, &progress, &answer, err)
+                                     : call_here(settings, name, args, &progress, &answer, err));
     progress_bar_clear(&bar);
     cJSON_Delete(args);
     // A failure is JSON too, for the script that reads stdout.

@@ -16,8 +16,8 @@ void progress_bar_show(struct progress_bar *bar, const char *label, uint64_t don
     double share = total ? (double)MIN(done, total) / (double)total : 0;
     int filled = (int)(share * BAR_WIDTH);
     if (total) {
-        (void)snprintf(line, sizeof line, "[%.*s%*s] %3d%% %.*s", filled, "########################", BAR_WIDTH - filled,
-                       "", (int)(share * 100), LABEL_WIDTH, label);
+        (void)snprintf(line, sizeof line, "[%.*s%*s] %3d%% %.*s", filled, "########################",
+                       BAR_WIDTH - filled, "", (int)(share * 100), LABEL_WIDTH, label);
     } else {
         (void)snprintf(line, sizeof line, "%.*s", LABEL_WIDTH, label);
     }

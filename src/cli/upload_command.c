@@ -15,9 +15,13 @@ static bool send_trace(const struct settings *settings, const struct remote *rem
         return FAIL(err, ERROR_CODE_BAD_TRACE, "Check the file and the expected value.",
                     "%s has the SHA-256 %s, not the expected %.80s.", trace->path, trace->sha256, settings->sha256);
     }
-    struct trace_upload upload = {
-        remote, trace, settings->name, settings->is_private, application_upload_state_folder(settings->arena),
-        settings->retries, progress};
+    struct trace_upload upload = {remote,
+                                  trace,
+                                  settings->name,
+                                  settings->is_private,
+                                  application_upload_state_folder(settings->arena),
+                                  settings->retries,
+                                  progress};
     return trace_upload_run(&upload, result, err);
 }
 
@@ -30,7 +34,8 @@ static bool print_result(struct arena *arena, const struct upload_result *result
     json_begin_array(&out, "warnings");
     if (symbols->failed) {
         json_string(&out, NULL,
-                    arena_format(arena, "symbols_not_uploaded: %u of the symbol files beside the trace did not arrive. %s",
+                    arena_format(arena,
+                                 "symbols_not_uploaded: %u of the symbol files beside the trace did not arrive. %s",
                                  symbols->failed, error_message(&symbols->first_failure).chars));
     }
     json_end_array(&out);
@@ -44,7 +49,8 @@ int upload_command(struct settings *settings, struct error *err) {
     }
     struct remote remote;
     struct local_trace trace;
-    if (!remote_init(&remote, settings, err) || !local_trace_open(settings->arena, settings->words.items[0], &trace, err)) {
+    if (!remote_init(&remote, settings, err) ||
+        !local_trace_open(settings->arena, settings->words.items[0], &trace, err)) {
         return EXIT_CODE_FAILED;
     }
     struct progress_bar bar = {0};

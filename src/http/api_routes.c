@@ -121,10 +121,9 @@ static bool read_json(struct request *request, struct api_state *state) {
         return true;
     }
     state->args = json_read((struct bytes){(const uint8_t *)body, request->body.size}, &request->err);
-    return state->args &&
-           (cJSON_IsObject(state->args) ||
-            FAIL(&request->err, ERROR_CODE_INVALID_ARGUMENT, "Send an object, such as {\"path\": \"app.etl\"}.",
-                 "The arguments are JSON, but not an object."));
+    return state->args && (cJSON_IsObject(state->args) || FAIL(&request->err, ERROR_CODE_INVALID_ARGUMENT,
+                                                               "Send an object, such as {\"path\": \"app.etl\"}.",
+                                                               "The arguments are JSON, but not an object."));
 }
 
 bool answer_api(struct request *request) {

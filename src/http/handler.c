@@ -78,7 +78,8 @@ static bool admit(struct request *request) {
     }
     if (request->server->is_draining) {
         reply_header(request, MHD_HTTP_HEADER_CONNECTION, "close");
-        return FAIL(&request->err, ERROR_CODE_UNAVAILABLE, "Try again once it has restarted.", "The server is stopping.");
+        return FAIL(&request->err, ERROR_CODE_UNAVAILABLE, "Try again once it has restarted.",
+                    "The server is stopping.");
     }
     const char *path = site_route_path(request);
     take_method_override(request, path);
@@ -181,7 +182,8 @@ void end_request(void *owner, struct MHD_Connection *connection, void **context,
         request->route->body->release(request);
     }
     bool was_refused_early = request->has_unread_body && request->status;
-    int status = reason == MHD_REQUEST_TERMINATED_COMPLETED_OK || was_refused_early ? request->status : STATUS_CLIENT_LEFT;
+    int status =
+        reason == MHD_REQUEST_TERMINATED_COMPLETED_OK || was_refused_early ? request->status : STATUS_CLIENT_LEFT;
     int64_t duration_ns = system_monotonic_ns() - request->start_ns;
     log_request(request, status, duration_ns);
     metrics_count(server->metrics, request->route, status, duration_ns, request->received_size);

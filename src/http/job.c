@@ -188,7 +188,8 @@ bool job_reply_stream(struct request *request, job_work *work, bool outlives_con
                       bool shows_early_failure) {
     reply_header(request, MHD_HTTP_HEADER_CACHE_CONTROL, "no-cache, no-store, no-transform");
     reply_header(request, "X-Accel-Buffering", "no");
-    if (!submit(request, work, outlives_connection, result_event) || (shows_early_failure && has_failed_early(request))) {
+    if (!submit(request, work, outlives_connection, result_event) ||
+        (shows_early_failure && has_failed_early(request))) {
         return false;
     }
     // The error is the job's now, so a reply that cannot be made shows only as one that is missing.

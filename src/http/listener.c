@@ -60,7 +60,8 @@ static void *run_relay(void *context) {
     struct relay relay = *(struct relay *)context;
     const struct http_server *server = relay.listener->server;
     memory_free(context);
-    bool has_replied = tls_relay(server->tls, relay.outside, relay.inside, relay.peer.chars, (int)server->options->idle_seconds * 1000, &server->is_aborting);
+    bool has_replied = tls_relay(server->tls, relay.outside, relay.inside, relay.peer.chars,
+                                 (int)server->options->idle_seconds * 1000, &server->is_aborting);
     socket_close(relay.inside);
     if (has_replied) {
         linger(relay.outside, &server->is_aborting);
@@ -94,7 +95,8 @@ static socket_handle start_relay(struct listener *listener, socket_handle outsid
 
 static void turn_away(struct listener *listener, socket_handle socket) {
     static const char reply[] =
-        "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nRetry-After: 1\r\nContent-Type: application/json\r\n\r\n"
+        "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nRetry-After: 1\r\nContent-Type: "
+        "application/json\r\n\r\n"
         "{\"error\":{\"code\":\"unavailable\",\"message\":\"The server has no connection to spare. Try again, or raise "
         "--max-connections.\"}}\n";
     if (!listener->server->tls) {

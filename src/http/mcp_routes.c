@@ -36,8 +36,9 @@ static bool begin(struct request *request) {
         .method = request_header(request, "Mcp-Method"),
         .name = request_header(request, "Mcp-Name"),
     };
-    state->exchange = (struct mcp_exchange){request->server->mcp, &request->arena, &request->caller, &state->headers,
-                                            .notify = notify,     .is_abandoned = is_abandoned, .context = request};
+    state->exchange = (struct mcp_exchange){request->server->mcp, &request->arena,  &request->caller,
+                                            &state->headers,      .notify = notify, .is_abandoned = is_abandoned,
+                                            .context = request};
     return !request->arena.failed || fail_out_of_memory(&request->err);
 }
 

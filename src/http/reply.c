@@ -117,7 +117,8 @@ bool reply_empty(struct request *request, int status) {
 static ssize_t read_download(void *file, uint64_t offset, char *bytes, size_t size) {
     struct error err = {0};
     size_t got = 0;
-    return file_read_at(file, offset, bytes, size, &got, &err) && got ? (ssize_t)got : MHD_CONTENT_READER_END_WITH_ERROR;
+    return file_read_at(file, offset, bytes, size, &got, &err) && got ? (ssize_t)got
+                                                                      : MHD_CONTENT_READER_END_WITH_ERROR;
 }
 
 static void close_download(void *file) {

@@ -34,7 +34,8 @@ static bool check_exposure(const struct http_options *options, const struct site
     }
     return site->is_loopback || options->tls_cert || options->is_behind_proxy ||
            FAIL(err, ERROR_CODE_INVALID_ARGUMENT,
-                "Give --tls-cert and --tls-key ('etwlens cert' makes a pair), or --behind-proxy if a proxy provides TLS.",
+                "Give --tls-cert and --tls-key ('etwlens cert' makes a pair), or --behind-proxy if a proxy provides "
+                "TLS.",
                 "Listening on %s needs TLS, or tokens and traces would cross the network in the clear.",
                 site->listen_host);
 }
@@ -76,8 +77,8 @@ static bool start_daemon(struct http_server *server, struct error *err) {
     server->daemon = MHD_start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET | MHD_USE_ITC, 0, NULL,
         NULL, handle_request, server, MHD_OPTION_NOTIFY_COMPLETED, end_request, server, MHD_OPTION_NOTIFY_CONNECTION,
-        connections_track, &server->connections, MHD_OPTION_UNESCAPE_CALLBACK, keep_escapes, NULL, MHD_OPTION_ARRAY, numbers,
-        MHD_OPTION_END);
+        connections_track, &server->connections, MHD_OPTION_UNESCAPE_CALLBACK, keep_escapes, NULL, MHD_OPTION_ARRAY,
+        numbers, MHD_OPTION_END);
     return server->daemon || FAIL(err, ERROR_CODE_UNAVAILABLE, "Check the limits on threads and open files.",
                                   "libmicrohttpd would not start.");
 }

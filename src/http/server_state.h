@@ -25,7 +25,7 @@ struct http_server {
     struct listener *listener;
 
     struct connections connections;
-    atomic_uint requests; // under way
-    atomic_bool is_draining;           // new requests are refused
-    atomic_bool is_aborting;           // running ones are cancelled
+    atomic_uint requests;    // under way
+    atomic_bool is_draining; // new requests are refused
+    atomic_bool is_aborting; // running ones are cancelled
 };

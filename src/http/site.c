@@ -101,9 +101,10 @@ static bool check_origin(struct request *request, const struct url *own) {
     const char *fetch_mode = request_header(request, "Sec-Fetch-Mode");
     const char *public_origin = request->server->site.public_origin;
     struct url origin;
-    bool is_foreign = header && !(url_parse(&request->arena, header, &origin) &&
-                                  (strcmp(origin.origin, own->origin) == 0 ||
-                                   (public_origin && strcmp(origin.origin, public_origin) == 0)));
+    bool is_foreign =
+        header &&
+        !(url_parse(&request->arena, header, &origin) &&
+          (strcmp(origin.origin, own->origin) == 0 || (public_origin && strcmp(origin.origin, public_origin) == 0)));
     // An image or a script comes with no Origin. Following a link is fine.
     bool is_embedded = fetch_site && word_list_find("cross-site same-site", " ", fetch_site) &&
                        !(fetch_mode && fold_equal(fetch_mode, "navigate"));

@@ -58,7 +58,8 @@ static bool read_pem(const struct tls *tls, const char *cert_text, const char *k
                     "%s holds no certificate.", tls->cert_path);
     }
     return identity->key ||
-           FAIL(err, ERROR_CODE_INVALID_ARGUMENT, "Give a PEM key with --tls-key, and any password with --tls-password.",
+           FAIL(err, ERROR_CODE_INVALID_ARGUMENT,
+                "Give a PEM key with --tls-key, and any password with --tls-password.",
                 "No private key could be read from %s.", tls->key_path ? tls->key_path : tls->cert_path);
 }
 
@@ -83,7 +84,8 @@ static bool read_pfx(const struct tls *tls, struct bytes bytes, struct identity 
     }
     PKCS12_free(pfx);
     if (!is_open) {
-        return FAIL(err, ERROR_CODE_INVALID_ARGUMENT, "Check --tls-password, or export the file again with AES256-SHA256.",
+        return FAIL(err, ERROR_CODE_INVALID_ARGUMENT,
+                    "Check --tls-password, or export the file again with AES256-SHA256.",
                     "%s could not be opened: the password is wrong, or its cipher is too old.", tls->cert_path);
     }
     return (identity->key && identity->certificate) ||

@@ -16,7 +16,8 @@ void tls_close(struct tls *tls);
 MUST_USE struct ssl_st *tls_new_connection(struct tls *tls);
 
 // Shakes hands on `outside`, and moves bytes both ways until `inside` has closed. Each side reads only as fast as the
-// other takes, and a client that takes nothing for `stall_ms` is given up. True if all that `inside` sent was passed on.
+// other takes, and a client that takes nothing for `stall_ms` is given up. True if all that `inside` sent was passed
+// on.
 bool tls_relay(struct tls *tls, socket_handle outside, socket_handle inside, const char *peer, int stall_ms,
                const atomic_bool *is_stopping);
 

@@ -38,10 +38,12 @@ static bool note_wait(struct relay *relay, int result) {
 static bool explain_failed_handshake(const struct relay *relay, const char *peer) {
     static const char reply[] =
         "HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Type: application/json\r\n\r\n"
-        "{\"error\":{\"code\":\"invalid_argument\",\"message\":\"This port speaks HTTPS. Start the URL with https://.\"}}\n";
+        "{\"error\":{\"code\":\"invalid_argument\",\"message\":\"This port speaks HTTPS. Start the URL with "
+        "https://.\"}}\n";
     unsigned long fault = ERR_peek_error();
     log_event(LOG_LEVEL_DEBUG, "A TLS handshake failed", "peer", peer, "cause", ERR_reason_error_string(fault), NULL);
-    return ERR_GET_REASON(fault) == SSL_R_HTTP_REQUEST && socket_send(relay->outside.socket, reply, sizeof reply - 1) > 0;
+    return ERR_GET_REASON(fault) == SSL_R_HTTP_REQUEST &&
+           socket_send(relay->outside.socket, reply, sizeof reply - 1) > 0;
 }
 
 static bool shake_hands(struct relay *relay, const atomic_bool *is_stopping) {
@@ -135,7 +137,8 @@ bool tls_relay(struct tls *tls, socket_handle outside, socket_handle inside, con
     struct relay relay = {tls_new_connection(tls), .outside.socket = outside, .inside.socket = inside};
     bool has_replied = false;
     if (relay.ssl && SSL_set_fd(relay.ssl, (int)outside)) {
-        has_replied = shake_hands(&relay, is_stopping) ? pump(&relay, stall_ms, is_stopping) : explain_failed_handshake(&relay, peer);
+        has_replied = shake_hands(&relay, is_stopping) ? pump(&relay, stall_ms, is_stopping)
+                                                       : explain_failed_handshake(&relay, peer);
     }
     SSL_free(relay.ssl);
     return has_replied;

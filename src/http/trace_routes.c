@@ -80,8 +80,8 @@ bool answer_trace_file(struct request *request) {
 bool answer_trace_delete(struct request *request) {
     struct trace_entry entry;
     bool is_still_listed = false;
-    if (!find_trace(request, &entry) || !store_delete_trace(request->services->store, &request->caller,
-                                                            entry.reference, &is_still_listed, &request->err)) {
+    if (!find_trace(request, &entry) || !store_delete_trace(request->services->store, &request->caller, entry.reference,
+                                                            &is_still_listed, &request->err)) {
         return false;
     }
     struct json_writer out = {.text.arena = &request->arena};

@@ -48,8 +48,8 @@ static bool check_version(struct request *request) {
 static bool read_number(struct request *request, const char *name, uint64_t *value) {
     const char *text = request_header(request, name);
     return (text && text_to_uint(text, value) && *value <= INT64_MAX) ||
-           FAIL(&request->err, ERROR_CODE_INVALID_ARGUMENT, "Give it in bytes.", "The %s header is missing or no number.",
-                name);
+           FAIL(&request->err, ERROR_CODE_INVALID_ARGUMENT, "Give it in bytes.",
+                "The %s header is missing or no number.", name);
 }
 
 // "key base64,key base64". Clients add keys of their own, such as filetype, which are passed over.
@@ -104,7 +104,8 @@ static bool get_status(struct request *request, struct resumable_status *status)
 }
 
 static struct upload *continue_at(struct request *request, uint64_t offset) {
-    return resumable_continue(request->services->store, &request->caller, request->parameters[0], offset, &request->err);
+    return resumable_continue(request->services->store, &request->caller, request->parameters[0], offset,
+                              &request->err);
 }
 
 // A client that is told that all bytes have come sends no more. So an upload that broke between its last byte and its

@@ -37,7 +37,8 @@ bool upload_take_option(struct request *request, struct upload_request *options,
     } else if (!*value || word_to_bool(value, &is_private)) {
         options->is_private |= is_private;
     } else {
-        return FAIL(&request->err, ERROR_CODE_INVALID_ARGUMENT, "Give true or false.", "private cannot be '%.40s'.", value);
+        return FAIL(&request->err, ERROR_CODE_INVALID_ARGUMENT, "Give true or false.", "private cannot be '%.40s'.",
+                    value);
     }
     return true;
 }
@@ -114,7 +115,8 @@ static enum MHD_Result take_form_piece(void *request, UNUSED enum MHD_ValueKind 
                                        const char *file_name, UNUSED const char *content_type,
                                        UNUSED const char *encoding, const char *bytes, uint64_t offset, size_t size) {
     struct bytes piece = {(const uint8_t *)bytes, size};
-    bool ok = file_name ? take_file_piece(request, file_name, piece, offset) : take_field_piece(request, key, piece, offset);
+    bool ok =
+        file_name ? take_file_piece(request, file_name, piece, offset) : take_field_piece(request, key, piece, offset);
     return ok ? MHD_YES : MHD_NO;
 }
 
@@ -169,7 +171,8 @@ static bool begin(struct request *request, const char *ticket, const char *name)
         return false;
     }
     if (request_header(request, MHD_HTTP_HEADER_CONTENT_RANGE)) {
-        return FAIL(&request->err, ERROR_CODE_INVALID_ARGUMENT, "To resume uploads, use 'etwlens upload' or tus at /tus.",
+        return FAIL(&request->err, ERROR_CODE_INVALID_ARGUMENT,
+                    "To resume uploads, use 'etwlens upload' or tus at /tus.",
                     "This route takes only a whole file, and Content-Range says that this is a part.");
     }
     if (request_has_content_type(request, MHD_HTTP_POST_ENCODING_MULTIPART_FORMDATA)) {

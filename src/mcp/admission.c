@@ -24,8 +24,8 @@ static int session_version_index(const char *version) {
 
 bool mcp_is_stateless_header(const struct mcp_headers *headers) {
     const char *version = headers ? headers->version : NULL;
-    return version && strlen(version) == strlen(MCP_STATELESS_VERSION) &&
-           !version[strspn(version, "0123456789-")] && strcmp(version, MCP_STATELESS_VERSION) >= 0;
+    return version && strlen(version) == strlen(MCP_STATELESS_VERSION) && !version[strspn(version, "0123456789-")] &&
+           strcmp(version, MCP_STATELESS_VERSION) >= 0;
 }
 
 static bool header_repeats(struct arena *arena, const char *header, const char *value) {
@@ -62,22 +62,22 @@ bool mcp_admit_stateless(struct mcp_exchange *exchange, const char *id) {
     const char *named_by = mcp_method_named_by(method);
     if (!version || !cJSON_IsObject(json_member(meta, META_CAPABILITIES))) {
         return mcp_refuse(exchange, STATUS_BAD_REQUEST, id, RPC_INVALID_PARAMS,
-                      "params._meta needs the string " MCP_META_VERSION " and the object " META_CAPABILITIES ".");
+                          "params._meta needs the string " MCP_META_VERSION " and the object " META_CAPABILITIES ".");
     }
     if (headers && (!headers->version || strcmp(headers->version, version) != 0)) {
         return mcp_refuse(exchange, STATUS_BAD_REQUEST, id, RPC_HEADER_MISMATCH,
-                      "The MCP-Protocol-Version header must repeat the version in params._meta.");
+                          "The MCP-Protocol-Version header must repeat the version in params._meta.");
     }
     if (strcmp(version, MCP_STATELESS_VERSION) != 0) {
         return refuse_version(exchange, id, version);
     }
     if (headers && !header_repeats(exchange->arena, headers->method, method)) {
         return mcp_refuse(exchange, STATUS_BAD_REQUEST, id, RPC_HEADER_MISMATCH,
-                      "The Mcp-Method header must repeat the request's method.");
+                          "The Mcp-Method header must repeat the request's method.");
     }
     if (headers && named_by && !header_repeats(exchange->arena, headers->name, json_member_string(params, named_by))) {
         return mcp_refuse(exchange, STATUS_BAD_REQUEST, id, RPC_HEADER_MISMATCH,
-                      arena_format(exchange->arena, "The Mcp-Name header must repeat params.%s.", named_by));
+                          arena_format(exchange->arena, "The Mcp-Name header must repeat params.%s.", named_by));
     }
     exchange->version = MCP_STATELESS_VERSION;
     exchange->status = mcp_method_find(method, ERA_STATELESS) ? STATUS_OK : STATUS_NOT_FOUND;
@@ -108,16 +108,17 @@ bool mcp_admit_to_session(struct mcp_exchange *exchange, const char *id) {
     }
     unsigned version = exchange->server->stdio_version;
     if (headers && !headers->session_id) {
-        return mcp_refuse(exchange, STATUS_BAD_REQUEST, id, RPC_SERVER_ERROR,
-                      "The Mcp-Session-Id header is missing. Send initialize first, and repeat the id that it gives.");
+        return mcp_refuse(
+            exchange, STATUS_BAD_REQUEST, id, RPC_SERVER_ERROR,
+            "The Mcp-Session-Id header is missing. Send initialize first, and repeat the id that it gives.");
     }
     if (headers && !session_check(exchange->server->sessions, exchange->caller, headers->session_id, &version)) {
         return mcp_refuse(exchange, STATUS_NOT_FOUND, id, RPC_SERVER_ERROR,
-                      "This session is not known, or has ended. Send initialize again.");
+                          "This session is not known, or has ended. Send initialize again.");
     }
     if (headers && headers->version && session_version_index(headers->version) < 0) {
         return mcp_refuse(exchange, STATUS_BAD_REQUEST, id, RPC_SERVER_ERROR,
-                      "The MCP-Protocol-Version header names a version that is not served. Send the agreed one.");
+                          "The MCP-Protocol-Version header names a version that is not served. Send the agreed one.");
     }
     exchange->version = headers && headers->version ? headers->version : mcp_session_versions[version];
     return true;

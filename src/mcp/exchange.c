@@ -115,11 +115,11 @@ static bool take_batch(struct mcp_exchange *exchange, struct bytes body) {
     }
     if (strcmp(exchange->version, BATCH_VERSION) != 0) {
         return mcp_refuse(exchange, STATUS_BAD_REQUEST, NULL, RPC_INVALID_REQUEST,
-                      "Only a session of version " BATCH_VERSION " takes a batch. Send one message at a time.");
+                          "Only a session of version " BATCH_VERSION " takes a batch. Send one message at a time.");
     }
     if (!count || count > MCP_MAX_BATCH) {
         return mcp_refuse(exchange, STATUS_BAD_REQUEST, NULL, RPC_INVALID_REQUEST,
-                      arena_format(exchange->arena, "A batch holds 1 to %d messages.", MCP_MAX_BATCH));
+                          arena_format(exchange->arena, "A batch holds 1 to %d messages.", MCP_MAX_BATCH));
     }
     exchange->is_batch = true;
     for (const cJSON *json = exchange->body->child; json; json = json->next) {
@@ -152,8 +152,8 @@ void mcp_exchange_begin(struct mcp_exchange *exchange, struct bytes body) {
     exchange->body = json_read(body, &err);
     if (!exchange->body) {
         bool is_ours = err.code == ERROR_CODE_OUT_OF_MEMORY;
-        mcp_refuse(exchange, is_ours ? STATUS_BUSY : STATUS_BAD_REQUEST, NULL, is_ours ? RPC_INTERNAL_ERROR : RPC_PARSE_ERROR,
-               error_message(&err).chars);
+        mcp_refuse(exchange, is_ours ? STATUS_BUSY : STATUS_BAD_REQUEST, NULL,
+                   is_ours ? RPC_INTERNAL_ERROR : RPC_PARSE_ERROR, error_message(&err).chars);
         return;
     }
     bool is_taken = cJSON_IsArray(exchange->body) ? take_batch(exchange, body) : take_single(exchange, body);

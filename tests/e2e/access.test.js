@@ -93,10 +93,15 @@ function verdict({ status, headers }) {
 }
 
 test("every route and tool has a row here, and no row is stale", () => {
-  const served = Object.entries(paths).flatMap(([path, methods]) => Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`));
+  const served = Object.entries(paths).flatMap(([path, methods]) =>
+    Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`),
+  );
   const rows = [...Object.keys(routes), ...Object.keys(tools).map((name) => `POST /api/${name}`)];
   const lacking = (all, some) => all.filter((name) => !some.includes(name));
-  assert.deepEqual({ withoutRow: lacking(served, rows), notServed: lacking(rows, served) }, { withoutRow: [], notServed: [] });
+  assert.deepEqual(
+    { withoutRow: lacking(served, rows), notServed: lacking(rows, served) },
+    { withoutRow: [], notServed: [] },
+  );
   assert.equal(Object.keys(tools).length, 79);
 });
 
@@ -124,15 +129,25 @@ for (const role of roles) {
 
 test("a writer deletes what they uploaded, and an admin anything", async () => {
   const remove = async (client, { traceId }) => (await client.request("DELETE", `/traces/${traceId}`)).status;
-  const [first, second] = [await writer.upload("a.etl", distinctCopy(example)), await writer.upload("b.etl", distinctCopy(example))];
-  assert.deepEqual([await remove(colleague, first), await remove(writer, first), await remove(writer, first)], [403, 200, 404]);
+  const [first, second] = [
+    await writer.upload("a.etl", distinctCopy(example)),
+    await writer.upload("b.etl", distinctCopy(example)),
+  ];
+  assert.deepEqual(
+    [await remove(colleague, first), await remove(writer, first), await remove(writer, first)],
+    [403, 200, 404],
+  );
   assert.equal(await remove(admin, second), 200);
 });
 
 test("a private trace is to others as one that was never there", async () => {
   const { traceId } = await writer.upload("layoffs.etl", distinctCopy(example), "?private");
   await writer.api("annotate_trace", { path: traceId, tags: ["hush"] });
-  const { handoffId } = await writer.api("create_handoff", { path: traceId, observation: "x", calls: [{ tool: "list_processes" }] });
+  const { handoffId } = await writer.api("create_handoff", {
+    path: traceId,
+    observation: "x",
+    calls: [{ tool: "list_processes" }],
+  });
   const exported = (await writer.api("export_trace", { path: traceId, format: "folded" })).url.slice(server.url.length);
   const visible = (await colleague.upload("open.etl", distinctCopy(example))).traceId;
   const names = [traceId, "layoffs.etl", "tag:hush"];
@@ -144,7 +159,11 @@ test("a private trace is to others as one that was never there", async () => {
       seen.push(`${method} ${path}: ${status} ${text.replaceAll(": keep-alive\n\n", "")}`);
     };
     for (const path of names) {
-      for (const [method, ending] of [["GET", ""], ["GET", "/file"], ["DELETE", ""]]) {
+      for (const [method, ending] of [
+        ["GET", ""],
+        ["GET", "/file"],
+        ["DELETE", ""],
+      ]) {
         await ask(method, `/traces/${path}${ending}`);
       }
       await ask("POST", "/mcp", stateless("resources/read", { uri: `etwlens://traces/${path}/summary` }));
@@ -187,7 +206,12 @@ test("a session belongs to the token that opened it", async () => {
   const headers = await openSession(writer);
   const json = { jsonrpc: "2.0", id: 1, method: "ping" };
   const sameName = server.as(await addToken(dataDir, "writer"));
-  for (const [client, status] of [[sameName, 404], [admin, 404], [server, 401], [writer, 200]]) {
+  for (const [client, status] of [
+    [sameName, 404],
+    [admin, 404],
+    [server, 401],
+    [writer, 200],
+  ]) {
     assert.equal((await client.request("POST", "/mcp", { json, headers })).status, status);
     assert.equal((await client.request("DELETE", "/mcp", { headers })).status, status);
   }
@@ -206,7 +230,10 @@ test("a bad token is told apart from none, and the URL carries none", async () =
     assert.match(reply.headers["www-authenticate"] ?? "", challenge);
   }
   assert.equal((await server.request("GET", `/whoami?access_token=${tokens.reader}`)).status, 401);
-  assert.match((await reader.request("PUT", "/traces/a.etl")).headers["www-authenticate"], /insufficient_scope", scope="writer"/);
+  assert.match(
+    (await reader.request("PUT", "/traces/a.etl")).headers["www-authenticate"],
+    /insufficient_scope", scope="writer"/,
+  );
 });
 
 test("tokens are added, listed, revoked and expire while the server runs", async (t) => {
@@ -224,7 +251,12 @@ test("tokens are added, listed, revoked and expire while the server runs", async
   await until(async () => (await status(brief)) === 401);
   assert.equal(await status(null), 401, "the last token's end does not open the server");
   assert.match(await output(token("list")), /writer +revoked .* ann\n.*reader +expired .* bob\n/);
-  for (const args of [["revoke", "nobody"], ["add", "x", "--role", "root"], ["add", "x", "--expires", "2001-01-01"], ["add"]]) {
+  for (const args of [
+    ["revoke", "nobody"],
+    ["add", "x", "--role", "root"],
+    ["add", "x", "--expires", "2001-01-01"],
+    ["add"],
+  ]) {
     const { code, stdout } = await run(token(...args));
     assert.deepEqual([code, stdout], [1, ""], `${args}`);
   }
@@ -240,12 +272,17 @@ test("the audit log says who did what, and no file or log holds a secret", async
 
   const folder = join(dataDir, "audit");
   const lines = readdirSync(folder).flatMap((name) => readFileSync(join(folder, name), "utf8").trim().split("\n"));
-  const deeds = lines.map((line) => JSON.parse(line)).filter((line) => line.trace === traceId).map((line) => `${line.user} ${line.action}`);
+  const deeds = lines
+    .map((line) => JSON.parse(line))
+    .filter((line) => line.trace === traceId)
+    .map((line) => `${line.user} ${line.action}`);
   for (const deed of ["writer upload", "reader read", "reader call", "reader download", "admin delete"]) {
     assert.ok(deeds.includes(deed), `${deed} in ${deeds}`);
   }
   const files = readdirSync(dataDir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  const written = files.map((file) => readFileSync(join(file.parentPath ?? file.path, file.name), "latin1")).join() + server.running.output.stderr;
+  const written =
+    files.map((file) => readFileSync(join(file.parentPath ?? file.path, file.name), "latin1")).join() +
+    server.running.output.stderr;
   for (const secret of [tokens.reader, tokens.writer, tokens.admin, url.match(/[0-9a-f]{64}/)[0]]) {
     assert.ok(!written.includes(secret.slice(-24)));
   }

@@ -25,9 +25,18 @@ const curl = (...args) => output(["-sS", ...args], { command: "curl" });
 
 test("curl uploads a real trace, sees it load and gets its hottest modules", needsShared, async () => {
   const { traceId } = JSON.parse(await curl("-T", sharedFile("traces/net452-x64.etl.zip"), `${server.url}/traces/`));
-  const stream = await curl("-N", "-H", "Accept: text/event-stream", `${server.url}/api/load_trace`, "-d", `{"path": "${traceId}"}`);
+  const stream = await curl(
+    "-N",
+    "-H",
+    "Accept: text/event-stream",
+    `${server.url}/api/load_trace`,
+    "-d",
+    `{"path": "${traceId}"}`,
+  );
   assert.match(stream, /event: progress\ndata: .*"phase":"reading"[^]*event: result\ndata: .*"complete":true.*\n\n$/);
-  const { rows } = JSON.parse(await curl(`${server.url}/api/cpu_top_functions`, "-d", `path=${traceId}`, "-d", "groupBy=module"));
+  const { rows } = JSON.parse(
+    await curl(`${server.url}/api/cpu_top_functions`, "-d", `path=${traceId}`, "-d", "groupBy=module"),
+  );
   assert.ok(rows.some((row) => /^clr/i.test(row.function)));
 });
 
@@ -41,7 +50,11 @@ test("arguments are read as editors, shells and PowerShell send them", async () 
     ["curl -d", json, form],
     ["a byte-order mark", `\uFEFF${json}`],
     ["UTF-16", Buffer.from(`\uFEFF${json}`, "utf16le")],
-    ["Invoke-RestMethod's Latin-1", Buffer.from(json, "latin1"), { "content-type": "application/json", expect: "100-continue" }],
+    [
+      "Invoke-RestMethod's Latin-1",
+      Buffer.from(json, "latin1"),
+      { "content-type": "application/json", expect: "100-continue" },
+    ],
     ["a hashtable", "path=caf%C3%A9+1.ETL&top=1", form],
     ["chunks", json, { "transfer-encoding": "chunked" }],
   ]) {
@@ -93,8 +106,14 @@ test("a cut trace loads what is whole, and a file that changed is loaded anew", 
 });
 
 test("nothing outside a root is reachable", async () => {
-  const paths = ["../secret.etl", "..\\secret.etl", nativePath(join(outside, "secret.etl")), `${nativePath(root)}/../secret.etl`];
-  if (!process.env.ETWLENS_PATH_PREFIX) { // Wine hides a Unix link from the program
+  const paths = [
+    "../secret.etl",
+    "..\\secret.etl",
+    nativePath(join(outside, "secret.etl")),
+    `${nativePath(root)}/../secret.etl`,
+  ];
+  if (!process.env.ETWLENS_PATH_PREFIX) {
+    // Wine hides a Unix link from the program
     symlinkSync(outside, join(root, "link"), "junction");
     paths.push("link/secret.etl");
   }
@@ -118,7 +137,11 @@ test("a page of another origin, or another name for loopback, is refused", async
   ]) {
     assert.equal(await status(headers), 403, JSON.stringify(headers));
   }
-  for (const headers of [{ origin: server.url }, { host: "LOCALHOST:9" }, { "sec-fetch-site": "cross-site", "sec-fetch-mode": "navigate" }]) {
+  for (const headers of [
+    { origin: server.url },
+    { host: "LOCALHOST:9" },
+    { "sec-fetch-site": "cross-site", "sec-fetch-mode": "navigate" },
+  ]) {
     assert.equal(await status(headers), 200, JSON.stringify(headers));
   }
 });
@@ -143,8 +166,13 @@ test("a handoff and an export are downloaded from their routes", async () => {
 
 test("a request's id is in its reply and in its line of the log", async () => {
   const { headers } = await ask("load_trace", { json: { path: 'none"\n{"forged":1}' } });
-  const line = await until(() => server.log.find((each) => each.requestId === headers["x-request-id"] && each.message === "request"));
-  assert.deepEqual([line.route, line.tool, line.user, Number(line.status) >= 400], ["/api/{tool}", "load_trace", "local", true]);
+  const line = await until(() =>
+    server.log.find((each) => each.requestId === headers["x-request-id"] && each.message === "request"),
+  );
+  assert.deepEqual(
+    [line.route, line.tool, line.user, Number(line.status) >= 400],
+    ["/api/{tool}", "load_trace", "local", true],
+  );
   assert.ok(server.log.every((each) => each.time && each.level));
 });
 
@@ -164,11 +192,17 @@ test("/openapi.json describes each tool, and declares each path parameter", asyn
   assert.deepEqual([openapi, servers], ["3.1.0", [{ url: server.url }]]);
   for (const tool of (await server.request("POST", "/mcp", stateless("tools/list"))).json.result.tools) {
     const { schema } = paths[`/api/${tool.name}`].post.requestBody.content["application/json"];
-    assert.ok(Object.keys(tool.inputSchema.properties).every((name) => name in schema.properties), tool.name);
+    assert.ok(
+      Object.keys(tool.inputSchema.properties).every((name) => name in schema.properties),
+      tool.name,
+    );
   }
   for (const [path, operations] of Object.entries(paths)) {
     for (const { parameters = [] } of Object.values(operations)) {
-      assert.deepEqual(parameters.filter((each) => each.in === "path").map(({ name }) => `{${name}}`), path.match(/{.*?}/g) ?? []);
+      assert.deepEqual(
+        parameters.filter((each) => each.in === "path").map(({ name }) => `{${name}}`),
+        path.match(/{.*?}/g) ?? [],
+      );
     }
   }
 });

@@ -52,14 +52,26 @@ test("a failed call exits with 1, with JSON on stdout and words on stderr", asyn
   }
   const elsewhere = join(scratchFolder(), "mine.etl");
   writeFileSync(elsewhere, "");
-  assert.match((await run(["call", "load_trace", `path=${nativePath(elsewhere)}`, "--url", server.url])).stderr, /etwlens upload/);
+  assert.match(
+    (await run(["call", "load_trace", `path=${nativePath(elsewhere)}`, "--url", server.url])).stderr,
+    /etwlens upload/,
+  );
 });
 
 test("a comparison's verdict is the exit code, here and on a server", async () => {
-  const windows = (baselineEndUs) => [`path=${path}`, `baselinePath=${path}`, `baselineEndUs=${baselineEndUs}`, "thresholdPct=10"];
+  const windows = (baselineEndUs) => [
+    `path=${path}`,
+    `baselinePath=${path}`,
+    `baselineEndUs=${baselineEndUs}`,
+    "thresholdPct=10",
+  ];
   const { durationUs } = (await server.api("load_trace", { path })).trace;
   for (const where of [[], ["--url", server.url]]) {
-    for (const [args, code] of [[windows(durationUs + 1), 0], [windows(Math.round(durationUs / 4)), 2], [[...windows(durationUs), "source=heap_alloc"], 3]]) {
+    for (const [args, code] of [
+      [windows(durationUs + 1), 0],
+      [windows(Math.round(durationUs / 4)), 2],
+      [[...windows(durationUs), "source=heap_alloc"], 3],
+    ]) {
       const result = await run(["call", "compare_traces", ...args, ...where]);
       assert.equal(result.code, code, result.stdout.slice(0, 600));
     }
@@ -68,7 +80,9 @@ test("a comparison's verdict is the exit code, here and on a server", async () =
 
 test("each command has --help, and mistakes get the nearest name", async () => {
   const commands = [...(await output(["--help"])).matchAll(/^ {2}(\w+) /gm)].map(([, name]) => name);
-  assert.ok(["serve", "call", "stdio", "upload", "token", "cert", "config", "tools"].every((name) => commands.includes(name)));
+  assert.ok(
+    ["serve", "call", "stdio", "upload", "token", "cert", "config", "tools"].every((name) => commands.includes(name)),
+  );
   for (const name of commands) {
     assert.match(await output([name, "--help"]), new RegExp(`^Usage: etwlens ${name} `));
   }
@@ -80,7 +94,10 @@ test("each command has --help, and mistakes get the nearest name", async () => {
     [["serve", "--lisen", "x"], /Did you mean --listen/],
     [["serve", "--workers"], /--workers.*value|value.*--workers/],
     [["serve", "--max-upload", "lots"], /max-upload cannot be 'lots'/],
-    [["serve", "--listen", `127.0.0.1:${server.port}`, "--data-dir", nativePath(scratchFolder())], /Cannot listen.*--listen/],
+    [
+      ["serve", "--listen", `127.0.0.1:${server.port}`, "--data-dir", nativePath(scratchFolder())],
+      /Cannot listen.*--listen/,
+    ],
   ]) {
     const { code, stdout, stderr } = await run(args);
     assert.deepEqual([code, stdout], [1, ""]);
@@ -101,8 +118,13 @@ test("a server takes its settings from a file, whose paths start at its folder, 
 test("the example configuration holds every flag of serve, and its defaults pass the check", async () => {
   const sample = await output(["config", "example"]);
   const flags = [...(await output(["serve", "--help"])).matchAll(/^ {2}--([\w-]+)/gm)].map(([, name]) => name);
-  assert.deepEqual(flags.filter((name) => !sample.includes(`\n#${name} = `)), ["config"]);
-  const defaults = sample.replace(/^#([\w-]+ = [a-z0-9][^|\n]*)$/gm, (line, setting) => (setting.includes("true") ? line : setting));
+  assert.deepEqual(
+    flags.filter((name) => !sample.includes(`\n#${name} = `)),
+    ["config"],
+  );
+  const defaults = sample.replace(/^#([\w-]+ = [a-z0-9][^|\n]*)$/gm, (line, setting) =>
+    setting.includes("true") ? line : setting,
+  );
   assert.match(await output(["config", "check", newFile("example.conf", defaults)]), /^listen = 127\.0\.0\.1:8642$/m);
 });
 
@@ -128,8 +150,16 @@ test("config check names the line at fault, shows no secret and creates nothing"
 
 test("the docs name every route and every setting", async () => {
   const docs = (...names) => names.map((name) => readFileSync(join(projectFolder, "docs", name), "utf8")).join();
-  const routes = Object.keys((await server.request("GET", "/openapi.json")).json.paths).filter((route) => !route.startsWith("/api/"));
-  assert.deepEqual(routes.filter((route) => !docs("api.md").includes(`${route}\``)), []);
+  const routes = Object.keys((await server.request("GET", "/openapi.json")).json.paths).filter(
+    (route) => !route.startsWith("/api/"),
+  );
+  assert.deepEqual(
+    routes.filter((route) => !docs("api.md").includes(`${route}\``)),
+    [],
+  );
   const keys = [...(await output(["config", "example"])).matchAll(/^#([\w-]+) = /gm)].map(([, key]) => key);
-  assert.deepEqual(keys.filter((key) => !docs("configuration.md", "symbols.md").includes(key)), []);
+  assert.deepEqual(
+    keys.filter((key) => !docs("configuration.md", "symbols.md").includes(key)),
+    [],
+  );
 });

@@ -50,7 +50,11 @@ describe("limits", { concurrency: true }, () => {
     const socket = await dial(t, server, head("GET /healthz", `X-Padding: ${"x".repeat(300_000)}`));
     const [reply] = await once(socket.setEncoding("utf8"), "data").catch((error) => [error.code]);
     assert.match(reply, /^(HTTP\/1.1 431|ECONNRESET|EPIPE)/); // a reset may overtake the reply
-    assert.equal((await server.request("GET", "/healthz", { body: "x".repeat(20_000), headers: { "content-length": 20_000 } })).status, 413);
+    assert.equal(
+      (await server.request("GET", "/healthz", { body: "x".repeat(20_000), headers: { "content-length": 20_000 } }))
+        .status,
+      413,
+    );
     await closed(await dial(t, server, "no HTTP at all\r\n\r\n"));
     assert.equal((await server.request("GET", "/healthz")).status, 200);
   });
@@ -70,7 +74,12 @@ describe("limits", { concurrency: true }, () => {
       const socket = await dial(t, server, head("GET /healthz"));
       return /^HTTP\/1.1 200/.test(await once(socket, "data").catch(() => "")) && socket;
     });
-    await until(() => server.request("GET", "/healthz").then(({ status }) => status === 200, () => false));
+    await until(() =>
+      server.request("GET", "/healthz").then(
+        ({ status }) => status === 200,
+        () => false,
+      ),
+    );
     await closed(idle);
     assert.ok(busy.every((socket) => socket.readyState === "open"));
     busy.forEach((socket) => socket.destroy());
@@ -88,7 +97,12 @@ describe("limits", { concurrency: true }, () => {
       const dripper = await dial(t, server, "GET /healthz HTTP/1.1\r\nX-Slow: ");
       const drip = setInterval(() => dripper.write("x"), 200);
       t.after(() => clearInterval(drip));
-      const senders = [sender, dripper, await dial(t, server), await dial(t, server, `${head("POST /api/load_trace", "Content-Length: 50")}{`)];
+      const senders = [
+        sender,
+        dripper,
+        await dial(t, server),
+        await dial(t, server, `${head("POST /api/load_trace", "Content-Length: 50")}{`),
+      ];
 
       assert.ok((await server.api("list_traces")).traces.length === 1);
       await Promise.all(senders.map(closed));

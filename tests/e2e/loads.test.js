@@ -23,7 +23,12 @@ async function follow(server, path, { json, headers }) {
   outgoing.end(JSON.stringify(json));
   const message = await incoming;
   const stream = { text: "", close: () => outgoing.destroy(), events: () => parseEvents(stream.text) };
-  stream.ended = new Promise((done) => message.on("data", (bytes) => (stream.text += bytes)).on("error", done).on("close", done));
+  stream.ended = new Promise((done) =>
+    message
+      .on("data", (bytes) => (stream.text += bytes))
+      .on("error", done)
+      .on("close", done),
+  );
   return stream;
 }
 
@@ -76,7 +81,10 @@ describe("while a trace loads", needsSparseFiles, async () => {
     assert.equal(status, 409);
     assert.match(json.error.message, /shrank.*call again/);
     await quiet.ended;
-    assert.deepEqual(quiet.events().map(({ data }) => data.result.isError), [true]);
+    assert.deepEqual(
+      quiet.events().map(({ data }) => data.result.isError),
+      [true],
+    );
   });
 
   test("a patient call returns within waitMs, and the next joins the same load", async () => {
@@ -95,7 +103,12 @@ describe("while a trace loads", needsSparseFiles, async () => {
 
   test("in a session, only its own notice cancels a call, and no response follows", async () => {
     const [headers, other] = [await openSession(server), await openSession(server)];
-    const json = { jsonrpc: "2.0", id: 0, method: "tools/call", params: { name: "load_trace", arguments: { path: endlessTrace(root, example) } } };
+    const json = {
+      jsonrpc: "2.0",
+      id: 0,
+      method: "tools/call",
+      params: { name: "load_trace", arguments: { path: endlessTrace(root, example) } },
+    };
     const notice = { jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 0 } };
     const stream = await follow(server, "/mcp", { json, headers });
     await reaches(server, "loads_running", 1);
@@ -111,20 +124,31 @@ describe("while a trace loads", needsSparseFiles, async () => {
 
 test("a stop signal lets an upload finish, and takes no new request", needsSparseFiles, async () => {
   const server = await startServer(["--drain-seconds", "600"]);
-  const { outgoing, incoming } = server.open("PUT", "/traces/late.etl", { headers: { "content-length": example.length } });
+  const { outgoing, incoming } = server.open("PUT", "/traces/late.etl", {
+    headers: { "content-length": example.length },
+  });
   outgoing.write(example.subarray(0, 1000));
   await reaches(server, "http_requests_running", 2);
   const stopped = server.stop();
-  await until(() => server.request("GET", "/healthz").then(({ status }) => status === 503, () => true));
+  await until(() =>
+    server.request("GET", "/healthz").then(
+      ({ status }) => status === 503,
+      () => true,
+    ),
+  );
   outgoing.end(example.subarray(1000));
   assert.equal((await incoming).resume().statusCode, 201);
   await stopped;
 });
 
-test("work that outlasts the drain is cancelled, and its stream still ends with a reply", needsSparseFiles, async () => {
-  const server = await startServer([...flags, "--drain-seconds", "0"]);
-  const load = await startLoad(server, endlessTrace(root, example));
-  server.running.child.kill(isWindowsBuild ? "SIGINT" : "SIGTERM");
-  await Promise.all([server.stop(), load.ended]);
-  assert.equal(load.events().at(-1).data.error.code, "cancelled");
-});
+test(
+  "work that outlasts the drain is cancelled, and its stream still ends with a reply",
+  needsSparseFiles,
+  async () => {
+    const server = await startServer([...flags, "--drain-seconds", "0"]);
+    const load = await startLoad(server, endlessTrace(root, example));
+    server.running.child.kill(isWindowsBuild ? "SIGINT" : "SIGTERM");
+    await Promise.all([server.stop(), load.ended]);
+    assert.equal(load.events().at(-1).data.error.code, "cancelled");
+  },
+);

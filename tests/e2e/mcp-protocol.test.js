@@ -61,7 +61,10 @@ test("a session is needed, outlives a restart, and stays ended", async () => {
 
 test("the session era: notifications, unknown names and GET", async () => {
   const headers = await openSession(server);
-  for (const json of [{ jsonrpc: "2.0", method: "notifications/unheard_of" }, { jsonrpc: "2.0", id: 1, result: {} }]) {
+  for (const json of [
+    { jsonrpc: "2.0", method: "notifications/unheard_of" },
+    { jsonrpc: "2.0", id: 1, result: {} },
+  ]) {
     const { status, text } = await post({ json, headers });
     assert.deepEqual([status, text], [202, ""]);
   }
@@ -80,10 +83,22 @@ test("the session era: notifications, unknown names and GET", async () => {
 });
 
 test("only 2025-03-26 takes a batch", async () => {
-  const json = [rpc("ping"), { jsonrpc: "2.0", method: "notifications/initialized" }, rpc("tools/call", { name: "list_traces" }, 2), 5];
+  const json = [
+    rpc("ping"),
+    { jsonrpc: "2.0", method: "notifications/initialized" },
+    rpc("tools/call", { name: "list_traces" }, 2),
+    5,
+  ];
   const headers = await openSession(server, "2025-03-26");
   const replies = responseOf(await post({ json, headers }));
-  assert.deepEqual(replies.map((reply) => [reply.id, reply.error?.code]), [[1, undefined], [2, undefined], [null, -32600]]);
+  assert.deepEqual(
+    replies.map((reply) => [reply.id, reply.error?.code]),
+    [
+      [1, undefined],
+      [2, undefined],
+      [null, -32600],
+    ],
+  );
   assert.deepEqual(outcome(await post({ json: Array(65).fill(rpc("ping")), headers })), [400, -32600]);
   assert.deepEqual(outcome(await post({ json, headers: await openSession(server) })), [400, -32600]);
   assert.deepEqual(outcome(await post({ json, headers: stateless("ping").headers })), [400, -32600]);
@@ -92,8 +107,15 @@ test("only 2025-03-26 takes a batch", async () => {
 test("the stateless era holds the headers to the body", async () => {
   const { json, headers } = stateless("tools/call", { name: "list_traces" });
   const changed = async (change) => outcome(await post({ json, headers: { ...headers, ...change } }));
-  assert.deepEqual(await changed({ "mcp-name": `=?base64?${btoa("list_traces")}?=`, "mcp-session-id": "x" }), [200, undefined]);
-  for (const change of [{ "mcp-name": "delete_trace" }, { "mcp-method": "" }, { "mcp-protocol-version": "2025-11-25" }]) {
+  assert.deepEqual(await changed({ "mcp-name": `=?base64?${btoa("list_traces")}?=`, "mcp-session-id": "x" }), [
+    200,
+    undefined,
+  ]);
+  for (const change of [
+    { "mcp-name": "delete_trace" },
+    { "mcp-method": "" },
+    { "mcp-protocol-version": "2025-11-25" },
+  ]) {
     assert.deepEqual(await changed(change), [400, -32020]);
   }
   assert.deepEqual(outcome(await post({ json: rpc("tools/list"), headers })), [400, -32602]);
@@ -109,7 +131,10 @@ test("a stream is unbuffered, has no ids, and holds progress only for a token", 
   assert.equal(reply.headers["x-accel-buffering"], "no");
   assert.doesNotMatch(reply.text, /^id:/m);
   const steps = reply.events.slice(0, -1).map(({ data }) => data.params);
-  assert.ok(steps.length > 1 && steps.every((step, i) => step.progressToken === 0 && (!i || step.progress > steps[i - 1].progress)));
+  assert.ok(
+    steps.length > 1 &&
+      steps.every((step, i) => step.progressToken === 0 && (!i || step.progress > steps[i - 1].progress)),
+  );
   assert.equal(responseOf(reply).result.resultType, "complete");
   assert.equal((await load({})).events.length, 1);
 });
@@ -119,7 +144,11 @@ test("the tool lists fit their budgets, and /mcp/core reaches every tool", async
   assert.ok(all.tools.length <= 80 && Buffer.byteLength(JSON.stringify(all)) < 120_000);
   assert.ok(core.tools.length <= 30 && Buffer.byteLength(JSON.stringify(core)) < 30_000);
   assert.ok(!core.tools.some((tool) => tool.name === "cpu_top_functions_batch"));
-  const answer = await result("tools/call", { name: "thread_lifetime", arguments: { path: "example.etl", pid: 4 } }, "/mcp/core");
+  const answer = await result(
+    "tools/call",
+    { name: "thread_lifetime", arguments: { path: "example.etl", pid: 4 } },
+    "/mcp/core",
+  );
   assert.ok(answer.content[0].text);
 });
 
@@ -133,8 +162,13 @@ test("the instructions and the five prompts name only tools that /mcp/core lists
   assert.ok(instructions.length < 2048);
   const texts = [instructions];
   for (const name of names) {
-    texts.push((await result("prompts/get", { name, arguments: { path: "a", baselinePath: "b" } })).messages[0].content.text);
+    texts.push(
+      (await result("prompts/get", { name, arguments: { path: "a", baselinePath: "b" } })).messages[0].content.text,
+    );
   }
   const named = texts.join(" ").match(/\b[a-z]+(_[a-z]+)+\b|triage|timeline/g);
-  assert.deepEqual([...new Set(named)].filter((name) => !known.includes(name)), []);
+  assert.deepEqual(
+    [...new Set(named)].filter((name) => !known.includes(name)),
+    [],
+  );
 });

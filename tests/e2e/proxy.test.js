@@ -31,8 +31,13 @@ async function startNginx(port, serverUrl, stripsPrefix) {
     .replace("http://127.0.0.1:8642", serverUrl + (stripsPrefix ? "/" : ""))
     .replace('Prefix ""', stripsPrefix ? "Prefix /tools/etw" : 'Prefix ""')
     .replace("proxy_buffering off;", ""); // the server's own header must be enough
-  const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path ${folder};`).join("");
-  writeFileSync(join(folder, "nginx.conf"), `daemon off; master_process off; pid pid; events {} http { access_log off; ${temporary}\n${site} }`);
+  const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+    .map((kind) => `${kind}_temp_path ${folder};`)
+    .join("");
+  writeFileSync(
+    join(folder, "nginx.conf"),
+    `daemon off; master_process off; pid pid; events {} http { access_log off; ${temporary}\n${site} }`,
+  );
   return start(["-p", folder, "-c", "nginx.conf", "-e", "stderr"], { command: "/usr/sbin/nginx" });
 }
 
@@ -44,64 +49,89 @@ async function startBox(stripsPrefix) {
   const issuerUrl = `http://127.0.0.1:${issuer.address().port}`;
   const dataDir = scratchFolder();
   const client = new Client(url, { ca, token: await addToken(dataDir, "ann") });
-  const flags = ["--behind-proxy", "--trace-root", nativePath(root), "--oidc-issuer", issuerUrl, "--oidc-audience", "etwlens", "--oidc-scope", "a b"];
-  const server = await startServer([...flags, ...endlessFlags, ...(stripsPrefix ? [] : ["--public-url", `${url}/`])], { dataDir });
+  const flags = [
+    "--behind-proxy",
+    "--trace-root",
+    nativePath(root),
+    "--oidc-issuer",
+    issuerUrl,
+    "--oidc-audience",
+    "etwlens",
+    "--oidc-scope",
+    "a b",
+  ];
+  const server = await startServer([...flags, ...endlessFlags, ...(stripsPrefix ? [] : ["--public-url", `${url}/`])], {
+    dataDir,
+  });
   await once(reserved.close(), "close");
   const nginx = await startNginx(port, server.url, stripsPrefix);
   after(async () => {
     nginx.child.kill();
     await server.stop().finally(() => issuer.close());
   });
-  await until(() => client.request("GET", "/healthz").catch(() => assert.equal(nginx.child.exitCode, null, nginx.output.stderr)));
+  await until(() =>
+    client.request("GET", "/healthz").catch(() => assert.equal(nginx.child.exitCode, null, nginx.output.stderr)),
+  );
   return { client, server, issuerUrl };
 }
 
 for (const stripsPrefix of process.platform === "win32" ? [] : [true, false]) {
   const { client, server, issuerUrl } = await startBox(stripsPrefix);
 
-  describe(stripsPrefix ? "nginx takes the prefix off, and names it in a header" : "nginx passes on the prefix of --public-url", () => {
-    for (const era of eras) {
-      test(`the ${era} client gets progress while the load still runs`, async (t) => {
-        const mcp = await connect(era, client);
-        t.after(() => mcp.client.close());
-        assert.ok((await mcp.client.listTools()).tools.length > 0);
-        const cancel = new AbortController();
-        const options = { signal: cancel.signal, onprogress: () => cancel.abort("seen") };
-        await assert.rejects(mcp.call("load_trace", { path: endlessTrace(root, example) }, options), /seen/);
-        await until(async () => (await client.metric("loads_running")) === 0);
-        assert.ok((await mcp.call("list_traces")).structuredContent.traces);
-      });
-    }
-
-    test("curl and etwlens upload work, and links carry the prefix", async () => {
-      const file = join(scratchFolder(), "a.etl");
-      const bytes = distinctCopy(example, 3 << 20);
-      writeFileSync(file, bytes);
-      const { url } = await client.api("create_upload_url", { name: "a.etl" });
-      assert.ok(url.startsWith(`${client.url}/upload/`), url);
-      assert.equal(JSON.parse(await output(["-sS", "--cacert", cert, "-T", file, url], { command: "curl" })).sha256, sha256(bytes));
-      const args = ["upload", nativePath(file), "--url", client.url, "--ca-cert", nativePath(cert)];
-      assert.equal(JSON.parse(await output(args, { env: { ETWLENS_TOKEN: client.token } })).sha256, sha256(bytes));
-    });
-
-    test("only the public origin is let in, and the log has the proxy's request id", async () => {
-      const from = (origin) => client.request("GET", "/whoami", { headers: { origin } });
-      assert.equal((await from("https://other.example")).status, 403);
-      const { json, headers } = await from(new URL(client.url).origin);
-      assert.equal(json.baseUrl, client.url);
-      assert.match(headers["x-request-id"], /^[0-9a-f]{32}$/);
-      await until(() => server.log.some((line) => line.requestId === headers["x-request-id"]));
-    });
-
-    test("a challenge leads to the metadata that starts a sign-in", async () => {
-      const nobody = client.as(null);
-      for (const path of ["/mcp", "/mcp/core"]) {
-        const { status, headers } = await nobody.request("POST", path, { json: {} });
-        const [, metadataUrl] = headers["www-authenticate"].match(/resource_metadata="(.*?)"/);
-        assert.deepEqual([status, metadataUrl], [401, `${client.url}/.well-known/oauth-protected-resource${path}`]);
-        const { json } = await nobody.request("GET", metadataUrl.slice(client.url.length));
-        assert.deepEqual([json.resource, json.authorization_servers, json.scopes_supported], [client.url + path, [issuerUrl], ["a", "b"]]);
+  describe(
+    stripsPrefix
+      ? "nginx takes the prefix off, and names it in a header"
+      : "nginx passes on the prefix of --public-url",
+    () => {
+      for (const era of eras) {
+        test(`the ${era} client gets progress while the load still runs`, async (t) => {
+          const mcp = await connect(era, client);
+          t.after(() => mcp.client.close());
+          assert.ok((await mcp.client.listTools()).tools.length > 0);
+          const cancel = new AbortController();
+          const options = { signal: cancel.signal, onprogress: () => cancel.abort("seen") };
+          await assert.rejects(mcp.call("load_trace", { path: endlessTrace(root, example) }, options), /seen/);
+          await until(async () => (await client.metric("loads_running")) === 0);
+          assert.ok((await mcp.call("list_traces")).structuredContent.traces);
+        });
       }
-    });
-  });
+
+      test("curl and etwlens upload work, and links carry the prefix", async () => {
+        const file = join(scratchFolder(), "a.etl");
+        const bytes = distinctCopy(example, 3 << 20);
+        writeFileSync(file, bytes);
+        const { url } = await client.api("create_upload_url", { name: "a.etl" });
+        assert.ok(url.startsWith(`${client.url}/upload/`), url);
+        assert.equal(
+          JSON.parse(await output(["-sS", "--cacert", cert, "-T", file, url], { command: "curl" })).sha256,
+          sha256(bytes),
+        );
+        const args = ["upload", nativePath(file), "--url", client.url, "--ca-cert", nativePath(cert)];
+        assert.equal(JSON.parse(await output(args, { env: { ETWLENS_TOKEN: client.token } })).sha256, sha256(bytes));
+      });
+
+      test("only the public origin is let in, and the log has the proxy's request id", async () => {
+        const from = (origin) => client.request("GET", "/whoami", { headers: { origin } });
+        assert.equal((await from("https://other.example")).status, 403);
+        const { json, headers } = await from(new URL(client.url).origin);
+        assert.equal(json.baseUrl, client.url);
+        assert.match(headers["x-request-id"], /^[0-9a-f]{32}$/);
+        await until(() => server.log.some((line) => line.requestId === headers["x-request-id"]));
+      });
+
+      test("a challenge leads to the metadata that starts a sign-in", async () => {
+        const nobody = client.as(null);
+        for (const path of ["/mcp", "/mcp/core"]) {
+          const { status, headers } = await nobody.request("POST", path, { json: {} });
+          const [, metadataUrl] = headers["www-authenticate"].match(/resource_metadata="(.*?)"/);
+          assert.deepEqual([status, metadataUrl], [401, `${client.url}/.well-known/oauth-protected-resource${path}`]);
+          const { json } = await nobody.request("GET", metadataUrl.slice(client.url.length));
+          assert.deepEqual(
+            [json.resource, json.authorization_servers, json.scopes_supported],
+            [client.url + path, [issuerUrl], ["a", "b"]],
+          );
+        }
+      });
+    },
+  );
 }

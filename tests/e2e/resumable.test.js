@@ -22,7 +22,8 @@ after(() => server.stop());
 const tus = { "tus-resumable": "1.0.0" };
 const patching = (offset) => ({ ...tus, "upload-offset": offset, "content-type": "application/offset+octet-stream" });
 const pathOf = (url) => new URL(url).pathname;
-const offsetOf = async (path) => Number((await server.request("HEAD", path, { headers: tus })).headers["upload-offset"]);
+const offsetOf = async (path) =>
+  Number((await server.request("HEAD", path, { headers: tus })).headers["upload-offset"]);
 
 function stockUpload(bytes, options) {
   return new Promise((done) => {
@@ -61,7 +62,11 @@ test("the stock client is cut off, and resumes after a restart with only the res
   await server.stop();
   server = await startServer(flags, { dataDir, token });
   const sound = await gateTo(t);
-  const { traceId } = await stockUpload(bytes, { uploadUrl: sound.url + pathOf(url), chunkSize: MB, overridePatchMethod: true });
+  const { traceId } = await stockUpload(bytes, {
+    uploadUrl: sound.url + pathOf(url),
+    chunkSize: MB,
+    overridePatchMethod: true,
+  });
   assert.ok(sound.sent < bytes.length - 3 * MB);
   assert.equal((await server.request("GET", `/traces/${traceId}`)).json.name, "résumé.etl");
   assert.ok((await server.request("GET", `/traces/${traceId}/file`)).bytes.equals(bytes));
@@ -94,7 +99,10 @@ test("an unfinished upload says when it expires, and a wrong hash ends it", asyn
   const { headers } = await server.request("PATCH", path, { headers: patching(0), body: example.subarray(0, 1000) });
   assert.equal(new Date(headers["upload-expires"]).toUTCString(), headers["upload-expires"]);
   assert.ok(new Date(headers["upload-expires"]) > new Date());
-  assert.equal((await server.request("PATCH", path, { headers: patching(1000), body: example.subarray(1000) })).status, 422);
+  assert.equal(
+    (await server.request("PATCH", path, { headers: patching(1000), body: example.subarray(1000) })).status,
+    422,
+  );
   assert.equal((await server.request("HEAD", path, { headers: tus })).status, 404);
 });
 
@@ -124,7 +132,12 @@ test("etwlens upload resumes within a run, and in the next", async (t) => {
 
 test("etwlens upload takes along the symbol folders beside the trace", async (t) => {
   const folder = scratchFolder();
-  for (const path of ["app.etl.NGENPDB/a.ni.pdb/1F/a.ni.pdb", "app.embeddedpdbs/é b.PDB", "app.etl.NGENPDB/bad.pdb", "other.etl.NGENPDB/c.pdb"]) {
+  for (const path of [
+    "app.etl.NGENPDB/a.ni.pdb/1F/a.ni.pdb",
+    "app.embeddedpdbs/é b.PDB",
+    "app.etl.NGENPDB/bad.pdb",
+    "other.etl.NGENPDB/c.pdb",
+  ]) {
     mkdirSync(join(folder, path, ".."), { recursive: true });
     writeFileSync(join(folder, path), path);
   }
@@ -143,7 +156,12 @@ test("etwlens upload takes along the symbol folders beside the trace", async (t)
   });
   await new Promise((done) => front.listen(0, "127.0.0.1", done));
   t.after(() => front.close());
-  const args = ["upload", newFile("app.etl", distinctCopy(example), folder), "--url", `http://127.0.0.1:${front.address().port}`];
+  const args = [
+    "upload",
+    newFile("app.etl", distinctCopy(example), folder),
+    "--url",
+    `http://127.0.0.1:${front.address().port}`,
+  ];
   assert.equal(JSON.parse(await output([...args, "--skip-symbols"], { env })).symbolFiles, 0);
   const { symbolFiles, warnings } = JSON.parse(await output(args, { env }));
   assert.equal(symbolFiles, 2);

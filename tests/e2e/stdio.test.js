@@ -28,7 +28,10 @@ const uploads = async () => (await server.api("list_traces")).traces.filter((tra
 
 async function exchange(args, lines, options) {
   const stdout = await output(["stdio", ...args], { input: lines.join("\r\n"), ...options });
-  return stdout.trimEnd().split("\n").map((text) => JSON.parse(text));
+  return stdout
+    .trimEnd()
+    .split("\n")
+    .map((text) => JSON.parse(text));
 }
 
 for (const [way, args] of [
@@ -37,12 +40,23 @@ for (const [way, args] of [
 ]) {
   test(`${way}, it answers all that was piped in, past lines that are bad`, async () => {
     const call = line("last", "tools/call", { name: "load_trace", arguments: { path: newFile("piped.etl") } });
-    const lines = [`\uFEFF${opening}`, "", line(undefined, "notifications/initialized"), "{oops", "x".repeat(5 << 20), line(1, "no/such"), call];
+    const lines = [
+      `\uFEFF${opening}`,
+      "",
+      line(undefined, "notifications/initialized"),
+      "{oops",
+      "x".repeat(5 << 20),
+      line(1, "no/such"),
+      call,
+    ];
     const replies = await exchange(args, lines, { env });
     const reply = (id) => replies.filter((each) => each.id === id);
     assert.equal(replies.length, 5);
     assert.equal(reply(0)[0].result.protocolVersion, "2025-06-18");
-    assert.deepEqual(reply(null).map(({ error }) => error.code), [-32700, -32600]);
+    assert.deepEqual(
+      reply(null).map(({ error }) => error.code),
+      [-32700, -32600],
+    );
     assert.equal(reply(1)[0].error.code, -32601);
     assert.equal(reply("last")[0].result.structuredContent.complete, true);
   });
@@ -84,10 +98,16 @@ test("a bridge uploads the local traces that a call names, once", async (t) => {
   const [changed, baseline] = [distinctCopy(example), distinctCopy(example)];
   newFile("local é.etl", changed);
   const { structuredContent } = await call("annotate_trace", { path, baseline: newFile("good.etl", baseline) });
-  assert.deepEqual([structuredContent.sha256, structuredContent.baseline], [sha256(changed), (await uploaded(baseline)).traceId]);
+  assert.deepEqual(
+    [structuredContent.sha256, structuredContent.baseline],
+    [sha256(changed), (await uploaded(baseline)).traceId],
+  );
 
   const count = (await uploads()).length;
-  assert.equal((await call("load_trace", { path: newFile("shared.etl", distinctCopy(example), root) })).isError, undefined);
+  assert.equal(
+    (await call("load_trace", { path: newFile("shared.etl", distinctCopy(example), root) })).isError,
+    undefined,
+  );
   const sent = gate.sent;
   const refusal = await call("load_trace", { path: newFile("diary.txt", "Dear diary. ".repeat(10_000)) });
   assert.match(refusal.content[0].text, /not an ETL trace/);
@@ -109,7 +129,10 @@ for (const era of eras) {
     const steps = [];
     const onprogress = ({ progress }) => steps.push(progress) && gate.release();
     assert.ok((await call("list_processes", { path }, { onprogress })).structuredContent.rows.length > 0);
-    assert.ok(steps.every((step, i) => !i || step > steps[i - 1]), `${steps}`);
+    assert.ok(
+      steps.every((step, i) => !i || step > steps[i - 1]),
+      `${steps}`,
+    );
     assert.ok(gate.sent < example.length + (3 << 20));
   });
 }

@@ -22,7 +22,8 @@ after(() => server.stop());
 
 const openssl = (line) => output(line.split(" "), { command: "openssl", cwd: folder });
 const at = (name) => nativePath(join(folder, name));
-const serve = (...args) => run(["serve", "--listen", "127.0.0.1:0", "--data-dir", nativePath(scratchFolder()), ...args]);
+const serve = (...args) =>
+  run(["serve", "--listen", "127.0.0.1:0", "--data-dir", nativePath(scratchFolder()), ...args]);
 
 async function handshake(port, options) {
   const socket = connect({ host: "127.0.0.1", port, ...options });
@@ -43,9 +44,13 @@ test("TLS 1.2 and 1.3 are served, and nothing older", async () => {
 test("curl uploads, streams progress and downloads through it", async () => {
   const bytes = distinctCopy(example, 20 << 20);
   writeFileSync(join(folder, "big.etl"), bytes);
-  const curl = (...args) => output(["-sS", "--cacert", cert, "--oauth2-bearer", token, ...args], { command: "curl", cwd: folder });
+  const curl = (...args) =>
+    output(["-sS", "--cacert", cert, "--oauth2-bearer", token, ...args], { command: "curl", cwd: folder });
   const { traceId } = JSON.parse(await curl("-T", "big.etl", `${server.url}/traces/`));
-  assert.match(await curl("-H", "Accept: text/event-stream", `${server.url}/api/load_trace`, "-d", `path=${traceId}`), /event: progress[^]*event: result/);
+  assert.match(
+    await curl("-H", "Accept: text/event-stream", `${server.url}/api/load_trace`, "-d", `path=${traceId}`),
+    /event: progress[^]*event: result/,
+  );
   assert.equal(sha256((await server.request("GET", `/traces/${traceId}/file`)).bytes), sha256(bytes));
   assert.equal((await server.as(null).request("PUT", "/traces/big.etl", { body: bytes })).status, 401);
 });
@@ -72,7 +77,8 @@ test("a renewed certificate is picked up, and half of one is not", async (t) => 
   const own = await startServer(current.flags);
   t.after(() => own.stop());
   const serves = async (pair) =>
-    (await handshake(own.port, { ca: [current.ca, renewed.ca], rejectUnauthorized: false })).fingerprint === new X509Certificate(pair.ca).fingerprint;
+    (await handshake(own.port, { ca: [current.ca, renewed.ca], rejectUnauthorized: false })).fingerprint ===
+    new X509Certificate(pair.ca).fingerprint;
   copyFileSync(renewed.cert, current.cert);
   await until(async () => {
     assert.ok(await serves(current));
@@ -86,14 +92,20 @@ test("a chain is served from a PFX file, from one PEM file, and with an encrypte
   const newKey = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
   await openssl(`${newKey} -subj /CN=root -keyout root.key -out root.pem`);
   await openssl(`${newKey} -subj /CN=issuer -keyout issuer.key -out issuer.pem -CA root.pem -CAkey root.key`);
-  await openssl(`${newKey} -subj /CN=box -addext subjectAltName=IP:127.0.0.1 -keyout box.key -out box.pem -CA issuer.pem -CAkey issuer.key`);
+  await openssl(
+    `${newKey} -subj /CN=box -addext subjectAltName=IP:127.0.0.1 -keyout box.key -out box.pem -CA issuer.pem -CAkey issuer.key`,
+  );
   const pfx = "pkcs12 -export -in box.pem -inkey box.key -certfile issuer.pem";
   await openssl(`${pfx} -out new.pfx -passout pass:sesame`);
   await openssl(`${pfx} -out open.pfx -passout pass:`);
   await openssl(`${pfx} -out old.pfx -passout pass:sesame -keypbe PBE-SHA1-3DES -certpbe PBE-SHA1-3DES -macalg sha1`);
   await openssl("pkey -in box.key -aes256 -out locked.key -passout pass:sesame");
   const text = (...names) => names.map((name) => readFileSync(join(folder, name), "utf8")).join("");
-  writeFileSync(join(folder, "all.pem"), `\uFEFF${text("box.key", "box.pem", "issuer.pem").replaceAll("\n", "\r\n")}`, "utf16le");
+  writeFileSync(
+    join(folder, "all.pem"),
+    `\uFEFF${text("box.key", "box.pem", "issuer.pem").replaceAll("\n", "\r\n")}`,
+    "utf16le",
+  );
 
   for (const [args, env] of [
     [["--tls-cert", at("new.pfx"), "--tls-password", "sesame"]],

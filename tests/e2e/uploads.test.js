@@ -22,7 +22,14 @@ function newFile(name, bytes = distinctCopy(example)) {
 }
 
 async function curl(args, { input, as = token } = {}) {
-  const flags = ["-sS", "--expect100-timeout", "60", "-w", "%{http_code} %{size_upload}", ...(as ? ["--oauth2-bearer", as] : [])];
+  const flags = [
+    "-sS",
+    "--expect100-timeout",
+    "60",
+    "-w",
+    "%{http_code} %{size_upload}",
+    ...(as ? ["--oauth2-bearer", as] : []),
+  ];
   const [body, facts] = (await output([...flags, ...args], { command: "curl", cwd: folder, input })).split("\n");
   const [status, sent] = facts.split(" ").map(Number);
   return { status, sent, json: JSON.parse(body) };
@@ -39,7 +46,10 @@ test("curl -T, -F, --data-binary and a chunked body store the same bytes that co
     ["日本 é.etl", ["-T", "-", `${server.url}/traces/${encodeURIComponent("日本 é.etl")}`], true],
   ]) {
     // What a form's parser could take for the start of its boundary.
-    const bytes = newFile(name, Buffer.concat([distinctCopy(example), Buffer.from("\r\n--".repeat(40_000)), randomBytes(200_000)]));
+    const bytes = newFile(
+      name,
+      Buffer.concat([distinctCopy(example), Buffer.from("\r\n--".repeat(40_000)), randomBytes(200_000)]),
+    );
     const options = { input: isPiped ? bytes : undefined };
     const first = await curl(args, options);
     const expected = { traceId: first.json.traceId, name, sizeBytes: bytes.length, sha256: sha256(bytes) };
@@ -71,7 +81,10 @@ test("an expected SHA-256 is checked, wherever it is given", async () => {
 
 test("privacy is taken from a late form field, and a misspelling of it is no public upload", async () => {
   newFile("private.etl");
-  for (const args of [["-F", "file=@private.etl", "-F", "privat=true", `${server.url}/traces`], ["-T", "private.etl", `${server.url}/traces/p.etl?privat`]]) {
+  for (const args of [
+    ["-F", "file=@private.etl", "-F", "privat=true", `${server.url}/traces`],
+    ["-T", "private.etl", `${server.url}/traces/p.etl?privat`],
+  ]) {
     assert.equal((await curl(args)).status, 400);
   }
   const { status, json } = await curl(["-F", "file=@private.etl", "-F", "private=true", `${server.url}/traces`]);
@@ -95,7 +108,9 @@ test("an upload with no chance is refused before a byte is sent", async () => {
 test("one that the disk could never hold is refused with 507", async (t) => {
   const unlimited = await startServer(["--max-upload", "0"]);
   t.after(() => unlimited.stop());
-  const { outgoing, incoming } = unlimited.open("PUT", "/traces/a.etl", { headers: { "content-length": 2 ** 52, expect: "100-continue" } });
+  const { outgoing, incoming } = unlimited.open("PUT", "/traces/a.etl", {
+    headers: { "content-length": 2 ** 52, expect: "100-continue" },
+  });
   outgoing.on("continue", () => assert.fail("It asked for the body."));
   const { status, json } = await readReply(incoming);
   assert.deepEqual([status, json.error.code], [507, "no_space"]);
@@ -114,7 +129,10 @@ test("a client that is already sending still reads why it was refused", async ()
 test("what is no trace, or no whole form, is refused", async () => {
   newFile("a.etl");
   const form = { "content-type": "multipart/form-data; boundary=b" };
-  const cutForm = Buffer.concat([Buffer.from('--b\r\nContent-Disposition: form-data; name="file"; filename="a.etl"\r\n\r\n'), example]);
+  const cutForm = Buffer.concat([
+    Buffer.from('--b\r\nContent-Disposition: form-data; name="file"; filename="a.etl"\r\n\r\n'),
+    example,
+  ]);
   const before = await listed();
   for (const [options, status, message] of [
     [{ body: "" }, 422, /is empty/],
@@ -127,7 +145,10 @@ test("what is no trace, or no whole form, is refused", async () => {
     assert.equal(reply.status, status, reply.text);
     assert.match(reply.json.error.message, message);
   }
-  assert.match((await curl(["-F", "a=@a.etl", "-F", "b=@a.etl", `${server.url}/traces`])).json.error.message, /more than one file/);
+  assert.match(
+    (await curl(["-F", "a=@a.etl", "-F", "b=@a.etl", `${server.url}/traces`])).json.error.message,
+    /more than one file/,
+  );
   assert.deepEqual(await listed(), before);
 });
 
@@ -149,24 +170,32 @@ test("an upload that is cut off leaves nothing", async () => {
   assert.deepEqual(await listed(), before);
 });
 
-test("create_upload_url's own curl line works once, with no token", { skip: process.platform === "win32" }, async () => {
-  const bytes = newFile("by url.etl");
-  const answer = await server.api("create_upload_url", { name: "by url.etl", private: true });
-  const line = Object.values(answer).find((value) => /^curl /.test(value));
-  const { traceId } = JSON.parse(await output(["-c", line], { command: "sh", cwd: folder }));
-  const { json } = await server.request("GET", `/traces/${traceId}`);
-  assert.deepEqual([json.sha256, json.owner, json.private], [sha256(bytes), "ann", true]);
-  assert.equal((await curl(["-T", "by url.etl", answer.url], { as: null })).status, 404);
-});
+test(
+  "create_upload_url's own curl line works once, with no token",
+  { skip: process.platform === "win32" },
+  async () => {
+    const bytes = newFile("by url.etl");
+    const answer = await server.api("create_upload_url", { name: "by url.etl", private: true });
+    const line = Object.values(answer).find((value) => /^curl /.test(value));
+    const { traceId } = JSON.parse(await output(["-c", line], { command: "sh", cwd: folder }));
+    const { json } = await server.request("GET", `/traces/${traceId}`);
+    assert.deepEqual([json.sha256, json.owner, json.private], [sha256(bytes), "ann", true]);
+    assert.equal((await curl(["-T", "by url.etl", answer.url], { as: null })).status, 404);
+  },
+);
 
 test("a user's stored bytes have a limit of their own", async () => {
   const bob = server.as(await addToken(dataDir, "bob"));
-  const send = () => bob.request("PUT", "/traces/big.etl", { body: distinctCopy(example, (7.5 * 2 ** 20) - example.length) });
+  const send = () =>
+    bob.request("PUT", "/traces/big.etl", { body: distinctCopy(example, 7.5 * 2 ** 20 - example.length) });
   const replies = [];
   while (replies.length < 6) {
     replies.push(await send());
   }
-  assert.deepEqual(replies.map(({ status }) => status), [201, 201, 201, 201, 201, 413]);
+  assert.deepEqual(
+    replies.map(({ status }) => status),
+    [201, 201, 201, 201, 201, 413],
+  );
   await server.upload("small.etl", distinctCopy(example));
   await bob.api("delete_trace", { path: replies[0].json.traceId });
   assert.equal((await send()).status, 201);

@@ -67,9 +67,10 @@ static bool send_file(const struct remote *remote, const char *path, struct erro
     struct file *file = file_open(path, FILE_MODE_READ, err);
     struct file_info info;
     struct net_response response;
-    bool ok = file && file_get_info(file, &info, err) &&
-              remote_ask(remote, &arena, text_chars(&route),
-                         (struct net_request){.method = "PUT", .body_file = file, .body_size = info.size}, &response, err);
+    bool ok =
+        file && file_get_info(file, &info, err) &&
+        remote_ask(remote, &arena, text_chars(&route),
+                   (struct net_request){.method = "PUT", .body_file = file, .body_size = info.size}, &response, err);
     file_close(file);
     arena_deinit(&arena);
     return ok;
@@ -88,7 +89,8 @@ struct symbol_upload symbol_upload_beside(const struct remote *remote, const cha
     size_t count = search.files.count;
     for (size_t i = 0; i < count; i++) {
         struct error err = {0};
-        if (progress_step(progress, "uploading symbols", i, count, &err) && send_file(remote, search.files.items[i], &err)) {
+        if (progress_step(progress, "uploading symbols", i, count, &err) &&
+            send_file(remote, search.files.items[i], &err)) {
             search.outcome.sent++;
         } else if (is_about_one_file(&err)) {
             note_failure(&search.outcome, &err, 1);

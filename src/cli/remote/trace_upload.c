@@ -37,9 +37,8 @@ bool local_trace_open(struct arena *arena, const char *path, struct local_trace 
 bool local_trace_hash(struct local_trace *trace, const struct progress *progress, struct error *err) {
     struct digest digest = {0};
     bool ok = digest_add_rest(&digest, trace->file, progress, err) &&
-              (digest.size == trace->info.size ||
-               FAIL(err, ERROR_CODE_CONFLICT, "Stop the recording, and try again.", "%s is still changing.",
-                    trace->path)) &&
+              (digest.size == trace->info.size || FAIL(err, ERROR_CODE_CONFLICT, "Stop the recording, and try again.",
+                                                       "%s is still changing.", trace->path)) &&
               digest_finish(&digest, trace->sha256, err);
     digest_deinit(&digest);
     return ok;
@@ -47,8 +46,8 @@ bool local_trace_hash(struct local_trace *trace, const struct progress *progress
 
 struct transfer {
     const struct trace_upload *upload;
-    const char *metadata;   // the header line
-    const char *state_path; // or NULL
+    const char *metadata;    // the header line
+    const char *state_path;  // or NULL
     char id[UPLOAD_ID_SIZE]; // empty until the server has given one
     uint64_t offset;
     bool is_finished;
@@ -70,7 +69,8 @@ static bool prepare(struct transfer *transfer, struct arena *arena, struct error
     }
     transfer->state_path = upload->state_folder ? arena_format(arena, "%s/%.32s", upload->state_folder, key) : NULL;
     struct bytes saved;
-    if (transfer->state_path && whole_file_read(arena, transfer->state_path, UPLOAD_ID_SIZE, &saved, &(struct error){0}) &&
+    if (transfer->state_path &&
+        whole_file_read(arena, transfer->state_path, UPLOAD_ID_SIZE, &saved, &(struct error){0}) &&
         is_hex_text((const char *)saved.data, UPLOAD_ID_SIZE - 1)) {
         memcpy(transfer->id, saved.data, UPLOAD_ID_SIZE);
     }
@@ -83,8 +83,8 @@ static bool create(struct transfer *transfer, struct arena *arena, struct error 
     const char *headers[] = {TUS_HEADER, transfer->metadata,
                              arena_format(arena, "Upload-Length: %" PRIu64, upload->trace->info.size), NULL};
     struct net_response response;
-    if (!remote_ask(upload->remote, arena, "/tus", (struct net_request){.method = "POST", .headers = headers}, &response,
-                    err)) {
+    if (!remote_ask(upload->remote, arena, "/tus", (struct net_request){.method = "POST", .headers = headers},
+                    &response, err)) {
         return false;
     }
     const char *location = net_response_header(&response, "Location");
@@ -121,7 +121,8 @@ static bool read_status(struct transfer *transfer, const cJSON *status, struct u
     return true;
 }
 
-static bool ask_status(struct transfer *transfer, struct arena *arena, struct upload_result *result, struct error *err) {
+static bool ask_status(struct transfer *transfer, struct arena *arena, struct upload_result *result,
+                       struct error *err) {
     struct net_response response;
     bool is_answered = remote_ask(transfer->upload->remote, arena, arena_format(arena, "/tus/%s", transfer->id),
                                   (struct net_request){0}, &response, err);

@@ -93,7 +93,8 @@ static void end_session(const struct bridge *bridge, struct arena *arena) {
 
 bool bridge_run(const struct settings *settings, struct error *err) {
     struct bridge bridge = {0};
-    bridge.files = remote_init(&bridge.remote, settings, err) ? local_files_create(&bridge.remote, settings, err) : NULL;
+    bridge.files =
+        remote_init(&bridge.remote, settings, err) ? local_files_create(&bridge.remote, settings, err) : NULL;
     bridge.pool = bridge.files ? worker_pool_create(REQUESTS_AT_ONCE, 0, err) : NULL;
     if (bridge.pool) {
         pthread_mutex_init(&bridge.lock, NULL);

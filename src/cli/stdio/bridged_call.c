@@ -104,7 +104,8 @@ static bool read_deadline(struct arena *arena, const cJSON *args, int64_t *deadl
     static const struct arg wait_ms = {"waitMs", ARG_INT};
     const cJSON *given = cJSON_GetObjectItem(args, wait_ms.name);
     double ms = DEFAULT_WAIT_MS;
-    bool is_valid = !given || cJSON_IsNull(given) || (typed_number(arena, &wait_ms, given, &ms) && ms >= 0 && ms <= INT32_MAX);
+    bool is_valid =
+        !given || cJSON_IsNull(given) || (typed_number(arena, &wait_ms, given, &ms) && ms >= 0 && ms <= INT32_MAX);
     *deadline_ns = system_monotonic_ns() + (int64_t)(is_valid ? ms : DEFAULT_WAIT_MS) * 1000000;
     return is_valid;
 }

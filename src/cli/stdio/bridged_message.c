@@ -35,7 +35,8 @@ struct bridged_message *bridged_message_read(struct stdio_line *line) {
     message->json = json;
     message->method = method ? method : "";
     message->id = method ? bridged_id_text(&line->arena, json_member(json, "id")) : NULL;
-    message->stateless_version = json_member_string(json_member(json_member(json, "params"), "_meta"), MCP_META_VERSION);
+    message->stateless_version =
+        json_member_string(json_member(json_member(json, "params"), "_meta"), MCP_META_VERSION);
     return message;
 }
 
@@ -53,7 +54,8 @@ void bridged_message_fail(struct bridged_message *message, const struct error *e
         return;
     }
     if (message->id || cJSON_IsArray(message->json)) {
-        stdio_write(mcp_error_text(&message->line->arena, message->id, RPC_SERVER_ERROR, error_message(err).chars, NULL));
+        stdio_write(
+            mcp_error_text(&message->line->arena, message->id, RPC_SERVER_ERROR, error_message(err).chars, NULL));
     } else {
         log_event(LOG_LEVEL_WARNING, "A notification did not reach the server", "cause", err->cause, NULL);
     }

@@ -28,8 +28,8 @@ bool stdio_is_broken(void) {
 }
 
 static void refuse_unread(struct arena *arena) {
-    const char *message = arena_format(arena, "A message holds at most %d MB. Name a trace by its path.",
-                                       MCP_MAX_BODY_SIZE >> 20);
+    const char *message =
+        arena_format(arena, "A message holds at most %d MB. Name a trace by its path.", MCP_MAX_BODY_SIZE >> 20);
     stdio_write(mcp_error_text(arena, NULL, arena->failed ? RPC_INTERNAL_ERROR : RPC_INVALID_REQUEST,
                                arena->failed ? "" : message, NULL));
 }

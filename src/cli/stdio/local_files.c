@@ -42,7 +42,8 @@ struct local_files {
     struct local_file *first;
 };
 
-struct local_files *local_files_create(const struct remote *remote, const struct settings *settings, struct error *err) {
+struct local_files *local_files_create(const struct remote *remote, const struct settings *settings,
+                                       struct error *err) {
     struct local_files *files = memory_alloc(sizeof *files);
     if (!files) {
         error_set_out_of_memory(err);
@@ -90,9 +91,10 @@ static bool is_read_in_place(const struct remote *remote, const char *name, cons
     const char *modified = json_member_string(details, "modifiedAt");
     int64_t modified_us;
     bool has_zone;
-    bool is_same = modified && timestamp_parse(modified, &modified_us, &has_zone) &&
-                   MAX(modified_us, info->modified_ns / 1000) - MIN(modified_us, info->modified_ns / 1000) < CLOCK_SLACK_US &&
-                   cJSON_GetNumberValue(json_member(details, "sizeBytes")) == (double)info->size;
+    bool is_same =
+        modified && timestamp_parse(modified, &modified_us, &has_zone) &&
+        MAX(modified_us, info->modified_ns / 1000) - MIN(modified_us, info->modified_ns / 1000) < CLOCK_SLACK_US &&
+        cJSON_GetNumberValue(json_member(details, "sizeBytes")) == (double)info->size;
     cJSON_Delete(details);
     return is_same;
 }
@@ -121,7 +123,8 @@ static void upload_unless_held(struct local_file *file, const struct progress *p
         files->remote, &file->trace, NULL, files->settings->is_private, files->state_folder, files->settings->retries,
         progress};
     struct upload_result result;
-    if (is_held || file->err.code || !trace_upload_run(&upload, &result, &file->err) || files->settings->skips_symbols) {
+    if (is_held || file->err.code || !trace_upload_run(&upload, &result, &file->err) ||
+        files->settings->skips_symbols) {
         return;
     }
     struct symbol_upload symbols = symbol_upload_beside(files->remote, file->trace.path, progress);
@@ -152,7 +155,8 @@ static bool is_same_file(const struct local_trace *a, const struct local_trace *
            a->info.modified_ns == b->info.modified_ns;
 }
 
-static struct local_file *find_or_add(struct local_files *files, const struct local_trace *trace, bool only_identifies) {
+static struct local_file *find_or_add(struct local_files *files, const struct local_trace *trace,
+                                      bool only_identifies) {
     struct local_file *file = files->first;
     while (file && !(is_same_file(&file->trace, trace) && file->only_identifies == only_identifies)) {
         file = file->next;

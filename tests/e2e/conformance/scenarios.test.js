@@ -8,7 +8,13 @@ import { startServer } from "../support/server.js";
 
 const suite = join(projectFolder, "node_modules/@modelcontextprotocol/conformance/dist/index.js");
 const baseline = join(projectFolder, "tests/e2e/conformance/baseline.yml");
-const inBoth = ["tools-list", "prompts-list", "resources-list", "server-sse-multiple-streams", "dns-rebinding-protection"];
+const inBoth = [
+  "tools-list",
+  "prompts-list",
+  "resources-list",
+  "server-sse-multiple-streams",
+  "dns-rebinding-protection",
+];
 const scenarios = {
   "2025-11-25": ["server-initialize", "server-session-lifecycle", "ping", ...inBoth],
   "2026-07-28": ["server-stateless", "http-header-validation", "caching", "sep-2164-resource-not-found", ...inBoth],
@@ -22,9 +28,21 @@ describe("conformance", { concurrency: 3 }, () => {
   for (const [version, names] of Object.entries(scenarios)) {
     for (const name of names) {
       test(`${name} at ${version}`, async () => {
-        const args = ["--url", `${server.url}/mcp`, "--spec-version", version, "--scenario", name, "--expected-failures", baseline];
+        const args = [
+          "--url",
+          `${server.url}/mcp`,
+          "--spec-version",
+          version,
+          "--scenario",
+          name,
+          "--expected-failures",
+          baseline,
+        ];
         // A run that skips every check succeeds too.
-        assert.match(await output([suite, "server", ...args], { command: process.execPath, cwd: scratchFolder(), env }), /Passed: [1-9]/);
+        assert.match(
+          await output([suite, "server", ...args], { command: process.execPath, cwd: scratchFolder(), env }),
+          /Passed: [1-9]/,
+        );
       });
     }
   }

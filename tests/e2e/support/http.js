@@ -43,7 +43,10 @@ export function openRequest(method, url, { token, ca, headers, signal } = {}) {
  * @returns {{event: string, data: any}[]}
  */
 export function parseEvents(text) {
-  return [...text.matchAll(/^event: (.*)\ndata: (.*)\n\n/gm)].map(([, event, data]) => ({ event, data: JSON.parse(data) }));
+  return [...text.matchAll(/^event: (.*)\ndata: (.*)\n\n/gm)].map(([, event, data]) => ({
+    event,
+    data: JSON.parse(data),
+  }));
 }
 
 /** @param {http.IncomingMessage | Promise<http.IncomingMessage>} incoming */

@@ -1,5 +1,8 @@
 // The official MCP clients of both eras, behind one interface, and bare requests for what they would never send.
-import { Client as StatelessClient, StreamableHTTPClientTransport as StatelessHttp } from "@modelcontextprotocol/client";
+import {
+  Client as StatelessClient,
+  StreamableHTTPClientTransport as StatelessHttp,
+} from "@modelcontextprotocol/client";
 import { StdioClientTransport as StatelessStdio } from "@modelcontextprotocol/client/stdio";
 import { Client as SessionClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as SessionStdio } from "@modelcontextprotocol/sdk/client/stdio.js";
@@ -51,7 +54,12 @@ export function stateless(method, params = {}) {
   };
   const name = params.name ?? params.uri;
   return {
-    headers: { ...acceptsBoth, "mcp-protocol-version": "2026-07-28", "mcp-method": method, ...(name && { "mcp-name": name }) },
+    headers: {
+      ...acceptsBoth,
+      "mcp-protocol-version": "2026-07-28",
+      "mcp-method": method,
+      ...(name && { "mcp-name": name }),
+    },
     json: { jsonrpc: "2.0", id: 1, method, params: { ...params, _meta } },
   };
 }

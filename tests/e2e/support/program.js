@@ -54,7 +54,11 @@ const inherited = Object.entries(process.env).filter(
   ([name]) => !/^(_NT_|WPRMCP_|ETWLENS_(TOKEN|TLS_PASSWORD)$|(https?|all|no)_proxy$)/i.test(name),
 );
 const userData = scratchFolder();
-export const environment = { ...Object.fromEntries(inherited), XDG_DATA_HOME: userData, LOCALAPPDATA: nativePath(userData) };
+export const environment = {
+  ...Object.fromEntries(inherited),
+  XDG_DATA_HOME: userData,
+  LOCALAPPDATA: nativePath(userData),
+};
 
 /**
  * @typedef {object} RunOptions
