@@ -26,9 +26,10 @@ struct builder {
     uint32_t *branch_of;           // by function, for the branch being opened
 };
 
-static void add_path(struct builder *job, const struct tree_request *request, const struct weighted_stack *sum) {
+static void add_path(struct builder *job, const struct tree_request *request, size_t index) {
+    const struct weighted_stack *sum = &job->profile->stacks.items[index];
     uint32_t functions[PROFILE_MAX_DEPTH];
-    size_t depth = profile_stack_functions(job->profile, sum->stack, functions);
+    size_t depth = profile_read_stack(job->profile, index, functions);
     size_t start = request->is_bottom_up ? 0 : depth - 1;
     if (request->root != NO_ROW) {
         for (start = 0; start < depth && functions[start] != request->root;) {
@@ -171,7 +172,7 @@ bool call_tree_build(const struct profile *profile, const struct tree_request *r
     struct builder job = {.profile = profile, .arena = profile->arena, .max_depth = request->max_depth};
     *tree = (struct call_tree){0};
     for (size_t i = 0; i < profile->stacks.count; i++) {
-        add_path(&job, request, &profile->stacks.items[i]);
+        add_path(&job, request, i);
     }
     job.spare_paths = ARENA_NEW(job.arena, struct path, job.paths.count);
     job.branch_of = ARENA_NEW(job.arena, uint32_t, profile_function_count(profile));

@@ -3,50 +3,86 @@
 #include "base/hash.h"
 #include "base/select.h"
 
+enum { BATCH = 32, FIRST_SLOT_COUNT = 256 };
+
+// Chains are told apart by a seeded hash of 96 bits, which spares reading the first of them again.
 struct chain_slot {
-    uint32_t tag;
-    uint32_t place; // in the chains, plus 1
+    uint64_t low;
+    uint32_t high;
+    uint32_t place; // in the chains, plus 1; 0 in a free slot
 };
 
-static bool spells(const struct profile *profile, uint32_t stack, const uint32_t *functions, size_t depth) {
-    uint32_t own[PROFILE_MAX_DEPTH];
-    return profile_stack_functions(profile, stack, own) == depth && memcmp(own, functions, depth * sizeof *own) == 0;
+struct chain_table {
+    struct chain_slot *slots;
+    size_t mask;
+};
+
+static struct chain_slot *find_slot(struct chain_table table, struct chain_slot key) {
+    size_t at = key.low & table.mask;
+    while (table.slots[at].place && (table.slots[at].low != key.low || table.slots[at].high != key.high)) {
+        at = (at + 1) & table.mask;
+    }
+    return &table.slots[at];
 }
 
-bool chains_merge(const struct profile *profile, struct chains *chains, uint32_t *spelt_as) {
-    *chains = (struct chains){0};
-    size_t slot_count = 2;
-    while (slot_count < profile->stacks.count + profile->stacks.count / 2 + 1) {
-        slot_count *= 2;
+static void release_table(struct arena *arena, struct chain_table table) {
+    arena_release(arena, table.slots, (table.mask + 1) * sizeof *table.slots);
+}
+
+static bool make_room(struct arena *arena, struct chain_table *table, size_t count) {
+    if (table->slots && count <= table->mask / 4 * 3) {
+        return true;
     }
-    struct chain_slot *slots = ARENA_NEW(profile->arena, struct chain_slot, slot_count);
-    if (!slots || !ARRAY_RESERVE(profile->arena, chains, profile->stacks.count + 1)) {
-        return false;
+    size_t slot_count = table->slots ? 2 * (table->mask + 1) : FIRST_SLOT_COUNT;
+    struct chain_table grown = {ARENA_NEW(arena, struct chain_slot, slot_count), slot_count - 1};
+    for (size_t i = 0; grown.slots && table->slots && i <= table->mask; i++) {
+        if (table->slots[i].place) {
+            *find_slot(grown, table->slots[i]) = table->slots[i];
+        }
     }
+    release_table(arena, *table);
+    *table = grown;
+    return grown.slots;
+}
+
+static void add_stack(struct weighted_stacks *chains, struct chain_table table, struct chain_slot key,
+                      struct weighted_stack sum, uint32_t *spelt_as) {
+    struct chain_slot *slot = find_slot(table, key);
+    if (!slot->place) {
+        chains->items[chains->count++] = (struct weighted_stack){.stack = sum.stack};
+        *slot = (struct chain_slot){key.low, key.high, (uint32_t)chains->count};
+    }
+    struct weighted_stack *chain = &chains->items[slot->place - 1];
+    chain->weight = add_saturating(chain->weight, sum.weight);
+    chain->count += sum.count;
+    if (spelt_as) {
+        spelt_as[sum.stack] = chain->stack;
+    }
+}
+
+// In batches, so that the table's cache misses overlap. A chain never lands beyond the stacks already read.
+bool chains_merge(struct profile *profile, uint32_t *spelt_as) {
+    struct weighted_stacks chains = {profile->stacks.items, 0, profile->stacks.capacity};
+    struct chain_table table = {0};
     uint32_t functions[PROFILE_MAX_DEPTH];
-    for (size_t i = 0; i < profile->stacks.count; i++) {
-        struct weighted_stack sum = profile->stacks.items[i];
-        size_t depth = profile_stack_functions(profile, sum.stack, functions);
-        uint64_t hash = hash_bytes(functions, depth * sizeof *functions);
-        uint32_t tag = (uint32_t)(hash >> 32);
-        struct chain_slot *slot = &slots[hash & (slot_count - 1)];
-        while (slot->place &&
-               (slot->tag != tag || !spells(profile, chains->items[slot->place - 1].stack, functions, depth))) {
-            slot = &slots[++hash & (slot_count - 1)];
+    for (size_t first = 0; first < profile->stacks.count; first += BATCH) {
+        size_t count = MIN(profile->stacks.count - first, BATCH);
+        struct chain_slot keys[BATCH];
+        if (!make_room(profile->arena, &table, chains.count + count)) {
+            return false;
         }
-        if (slot->place) {
-            struct weighted_stack *chain = &chains->items[slot->place - 1];
-            chain->weight = add_saturating(chain->weight, sum.weight);
-            chain->count += sum.count;
-        } else {
-            chains->items[chains->count++] = sum;
-            *slot = (struct chain_slot){tag, (uint32_t)chains->count};
+        for (size_t i = 0; i < count; i++) {
+            size_t depth = profile_read_stack(profile, first + i, functions);
+            struct wide_hash hash = hash_bytes_wide(functions, depth * sizeof *functions);
+            keys[i] = (struct chain_slot){hash.low, (uint32_t)hash.high};
+            __builtin_prefetch(&table.slots[hash.low & table.mask]);
         }
-        if (spelt_as) {
-            spelt_as[sum.stack] = chains->items[slot->place - 1].stack;
+        for (size_t i = 0; i < count; i++) {
+            add_stack(&chains, table, keys[i], profile->stacks.items[first + i], spelt_as);
         }
     }
-    arena_release(profile->arena, slots, slot_count * sizeof *slots);
+    release_table(profile->arena, table);
+    profile->stacks = chains;
     return true;
 }
 
@@ -67,6 +103,6 @@ static int by_weight_and_names(const void *a, const void *b, const void *context
     return COMPARE(first_depth, second_depth);
 }
 
-bool chains_rank(const struct profile *profile, struct chains *chains, size_t wanted) {
-    return SELECT_FIRST(profile->arena, chains, wanted, by_weight_and_names, profile);
+bool chains_rank(struct profile *profile, size_t wanted) {
+    return SELECT_FIRST(profile->arena, &profile->stacks, wanted, by_weight_and_names, profile);
 }

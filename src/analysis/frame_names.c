@@ -101,7 +101,8 @@ uint32_t frame_names_address(const struct frame_names *names, uint32_t frame, bo
     const struct frame *code = &names->trace->frames.items[frame];
     const struct symbol_table *table = code->method ? NULL : frame_names_table(names, code->module);
     // With no code just before it, it follows no call: a thread was about to run a function's first instruction.
-    bool follows_call = is_return_address && code->offset && (!table || symbol_table_function_at(table, code->offset - 1));
+    bool follows_call =
+        is_return_address && code->offset && (!table || symbol_table_function_at(table, code->offset - 1));
     return code->offset - follows_call;
 }
 
@@ -141,12 +142,6 @@ size_t frame_names_of(struct frame_names *names, uint32_t frame, bool is_return_
     }
     numbers[0] = *number;
     return 1;
-}
-
-bool frame_is_named(struct frame_names *names, uint32_t frame, bool is_return_address) {
-    const struct frame *code = &names->trace->frames.items[frame];
-    const struct symbol_table *table = frame_names_table(names, code->module);
-    return code->method || (table && symbol_table_function_at(table, frame_names_address(names, frame, is_return_address)));
 }
 
 size_t frame_names_count(const struct frame_names *names) {

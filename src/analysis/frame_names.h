@@ -41,9 +41,6 @@ MUST_USE bool frame_names_resolve(struct frame_names *names, const uint64_t *mod
 size_t frame_names_of(struct frame_names *names, uint32_t frame, bool is_return_address,
                       uint32_t numbers[FRAME_MAX_NAMES]);
 
-// Whether the frame has a function's name, whatever the grouping.
-bool frame_is_named(struct frame_names *names, uint32_t frame, bool is_return_address);
-
 // The module's native symbols, or NULL.
 const struct symbol_table *frame_names_table(const struct frame_names *names, uint32_t module);
 

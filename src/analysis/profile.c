@@ -4,14 +4,11 @@
 #include "base/utf8.h"
 
 // Where a stack's outermost frame lies, which tells whether the walk reached the start of the thread.
-enum stack_end { END_STILL_WAITING, END_NO_STACK, END_IN_NTDLL, END_IN_KERNEL, END_ELSEWHERE };
-
-enum { END_BITS = 3 };
+enum stack_end { END_IN_NTDLL = 1, END_IN_KERNEL, END_ELSEWHERE };
 
 struct collector {
     struct profile *profile;
-    uint32_t *places;     // by stack number: 0, or its place in `stacks` plus 1, above its enum stack_end
-    uint8_t *module_ends; // by module; 0 until it is needed
+    uint32_t *places; // by stack number: 0, or its place in `stacks` plus 1
 };
 
 static enum stack_end end_in_module(const struct trace *trace, uint32_t module) {
@@ -23,76 +20,78 @@ static enum stack_end end_in_module(const struct trace *trace, uint32_t module) 
     return is_kernel_itself ? END_IN_KERNEL : END_ELSEWHERE;
 }
 
-static enum stack_end find_end(struct collector *collector, uint32_t stack) {
-    const struct trace *trace = collector->profile->trace;
-    if (!trace_stack_is_recorded(trace, stack)) {
-        return stack == STACK_STILL_WAITING ? END_STILL_WAITING : END_NO_STACK;
-    }
+// Of a recorded stack.
+static enum stack_end find_end(struct profile *profile, uint32_t stack) {
+    const struct trace *trace = profile->trace;
     const uint32_t *parts = trace->stacks.items[stack].parts;
     const struct stack_part *outer =
         &trace->stack_parts.items[parts[PART_USER] ? parts[PART_USER] : parts[PART_KERNEL]];
     const uint32_t *frames = trace->part_frames.items + outer->first;
     size_t depth = outer->count;
     uint32_t module = depth ? trace->frames.items[frames[depth - 1]].module : MODULE_UNKNOWN;
-    if (!collector->module_ends[module]) {
-        collector->module_ends[module] = end_in_module(trace, module);
+    if (!profile->module_ends[module]) {
+        profile->module_ends[module] = end_in_module(trace, module);
     }
-    return collector->module_ends[module];
+    return profile->module_ends[module];
+}
+
+static bool runs_only_in_kernel(const struct trace *trace, const struct source_item *item) {
+    uint32_t pid = trace->processes.items[item->process].pid;
+    uint64_t start = trace->threads.items[item->thread].start_address;
+    return pid == 0 || pid == 4 || (trace->facts.pointer_size == 4 ? start >> 31 : start >> 63);
 }
 
 // A user thread starts in ntdll, and one that has no user half starts in the kernel.
-static bool is_truncated(const struct trace *trace, enum stack_end end, const struct source_item *item) {
-    if (end != END_IN_KERNEL) {
-        return end == END_ELSEWHERE;
+void profile_judge_stack(struct profile *profile, const struct weighted_stack *sum) {
+    struct profile_quality *quality = &profile->quality;
+    if (trace_stack_is_recorded(profile->trace, sum->stack)) {
+        uint64_t truncated = find_end(profile, sum->stack) == END_IN_NTDLL ? 0 : sum->weight;
+        uint64_t excused = MIN(truncated, profile->whole_kernel_weight);
+        profile->whole_kernel_weight -= excused;
+        quality->truncated_weight = add_saturating(quality->truncated_weight, truncated - excused);
+        quality->weight_with_stack = add_saturating(quality->weight_with_stack, sum->weight);
+    } else if (sum->stack != STACK_STILL_WAITING) {
+        quality->weight_without_stack = add_saturating(quality->weight_without_stack, sum->weight);
     }
-    uint32_t pid = trace->processes.items[item->process].pid;
-    uint64_t start = trace->threads.items[item->thread].start_address;
-    bool starts_in_kernel = trace->facts.pointer_size == 4 ? start >> 31 : start >> 63;
-    return pid != 0 && pid != 4 && !starts_in_kernel;
 }
 
 static void add_items(void *context, const struct source_item *items, size_t count) {
     struct collector *collector = context;
     struct profile *profile = collector->profile;
-    struct profile_quality *quality = &profile->quality;
-    if (profile->stacks.count + count >= UINT32_MAX >> END_BITS ||
-        !ARRAY_RESERVE(profile->arena, &profile->stacks, count)) {
-        profile->arena->failed = true;
+    if (!ARRAY_RESERVE(profile->arena, &profile->stacks, count)) {
         return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&collector->places[items[i].stack], 1);
     }
     source_totals_add(&profile->totals, items, count);
     for (const struct source_item *item = items; item < items + count; item++) {
         uint32_t *place = &collector->places[item->stack];
         if (!*place) {
             profile->stacks.items[profile->stacks.count++] = (struct weighted_stack){.stack = item->stack};
-            *place = (uint32_t)profile->stacks.count << END_BITS | find_end(collector, item->stack);
+            *place = (uint32_t)profile->stacks.count;
         }
-        struct weighted_stack *sum = &profile->stacks.items[(*place >> END_BITS) - 1];
+        struct weighted_stack *sum = &profile->stacks.items[*place - 1];
         sum->weight = add_saturating(sum->weight, item->weight);
         sum->count++;
-        enum stack_end end = *place & ((1 << END_BITS) - 1);
-        if (end == END_NO_STACK) {
-            quality->weight_without_stack = add_saturating(quality->weight_without_stack, item->weight);
-        } else if (end != END_STILL_WAITING) {
-            quality->weight_with_stack = add_saturating(quality->weight_with_stack, item->weight);
-            uint64_t truncated = is_truncated(profile->trace, end, item) ? item->weight : 0;
-            quality->truncated_weight = add_saturating(quality->truncated_weight, truncated);
+        if (runs_only_in_kernel(profile->trace, item) && trace_stack_is_recorded(profile->trace, item->stack) &&
+            find_end(profile, item->stack) == END_IN_KERNEL) {
+            profile->whole_kernel_weight = add_saturating(profile->whole_kernel_weight, item->weight);
         }
     }
 }
 
 static bool begin(struct collector *collector, struct arena *arena, const struct trace *trace,
                   struct profile *profile) {
-    *profile = (struct profile){.trace = trace, .arena = arena};
-    *collector = (struct collector){profile, ARENA_NEW(arena, uint32_t, trace->stacks.count),
-                                    ARENA_NEW(arena, uint8_t, trace->modules.count)};
-    return collector->places && collector->module_ends;
+    *profile = (struct profile){
+        .trace = trace, .arena = arena, .module_ends = ARENA_NEW(arena, uint8_t, trace->modules.count)};
+    *collector = (struct collector){profile, ARENA_NEW(arena, uint32_t, trace->stacks.count)};
+    return collector->places && profile->module_ends;
 }
 
 static bool finish(struct collector *collector) {
     struct profile *profile = collector->profile;
     arena_release(profile->arena, collector->places, profile->trace->stacks.count * sizeof *collector->places);
-    arena_release(profile->arena, collector->module_ends, profile->trace->modules.count);
     return !profile->arena->failed;
 }
 

@@ -12,6 +12,8 @@ struct weighted_stack {
     uint64_t weight;
 };
 
+struct weighted_stacks ARRAY_OF(struct weighted_stack);
+
 struct unnamed_module {
     const char *name;
     uint64_t frame_count;
@@ -31,11 +33,15 @@ struct profile {
     struct arena *arena;
     struct source_query query; // without a source, for profile_of_stacks
     struct source_totals totals;
-    uint64_t count_before_selection;     // of items, where the query keeps only some stacks
-    ARRAY(struct weighted_stack) stacks; // each once
+    uint64_t count_before_selection; // of items, where the query keeps only some stacks
+    struct weighted_stacks stacks;   // each once
     struct profile_quality quality;
     struct frame_names *names; // what numbers the functions
+
+    // The engine's own.
     struct frame_codes *codes;
+    uint8_t *module_ends;         // whether a thread can start in each module; 0 until it is needed
+    uint64_t whole_kernel_weight; // of whole stacks that end in the kernel, which no stack has yet been excused by
 };
 
 // Both are false when memory runs out. The second gives each stack a weight of 1 for each time it is listed.
@@ -56,6 +62,9 @@ bool function_is_etw_overhead(const char *function);
 // Looks for the symbols of the modules on the profile's stacks, and names the frames. All below need this first.
 MUST_USE bool profile_name(struct profile *profile, const struct profile_naming *naming, struct error *err);
 
+// For profile_name, which has each stack at hand anyway: adds it to `quality`.
+void profile_judge_stack(struct profile *profile, const struct weighted_stack *sum);
+
 // For source_query.stacks: those that pass `include` and `exclude`, and that hold `function` unless it is NO_ROW.
 // NULL when memory runs out.
 const bool *profile_select_stacks(const struct profile *profile, uint32_t function);
@@ -67,6 +76,9 @@ void profile_release_names(struct profile *profile);
 // A stack's functions, leaf first, inlined ones too: at least one. Equal names have one number.
 enum { PROFILE_MAX_DEPTH = 4096 };
 size_t profile_stack_functions(const struct profile *profile, uint32_t stack, uint32_t functions[PROFILE_MAX_DEPTH]);
+
+// The same for `stacks.items[index]`, and much faster in a loop over them all, since it fetches ahead.
+size_t profile_read_stack(const struct profile *profile, size_t index, uint32_t functions[PROFILE_MAX_DEPTH]);
 
 // "module!Function"
 static inline const char *profile_function_name(const struct profile *profile, uint32_t function) {

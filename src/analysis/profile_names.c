@@ -4,19 +4,34 @@
 // A frame's code is 0 if the profile lacks it, or else its function plus 1, or HAS_LIST and a place in `lists`.
 #define HAS_LIST (UINT32_C(1) << 31)
 
-enum { MARK_KNOWN = 1, MARK_INCLUDES = 2, MARK_EXCLUDES = 4, MARK_FOLDS = 8, MARK_IS_OVERHEAD = 16 };
+enum {
+    MARK_KNOWN = 1,
+    MARK_INCLUDES = 2,
+    MARK_EXCLUDES = 4,
+    MARK_FOLDS = 8,
+    MARK_IS_OVERHEAD = 16,
+    MARK_IS_NAMED = 32
+};
+
+// Module weights only order the search for symbols and cut it short, so this many stacks stand for all.
+enum { STACKS_WEIGHED = 8192 };
+
+// What becomes of a name that patterns are matched against.
+struct name_use {
+    uint32_t function;
+    uint8_t marks;
+};
 
 // A frame has two slots, since a return address is named by the call just before it: its own number, and as a stack's
 // leaf that plus the number of frames.
 struct frame_codes {
     struct profile_naming naming;
     uint32_t *codes;
-    uint8_t *marks;            // by slot, if there are patterns to include or exclude
-    ARRAY(uint32_t) lists;     // a count and then that many functions, for a frame with none or several
-    ARRAY(uint32_t) slots;     // those in use
-    ARRAY(uint32_t) functions; // those in use
-    ARRAY(uint8_t) name_marks; // by the number of a name that patterns are matched against
-    uint32_t all_folded;       // the function of a stack that has no frame left
+    uint8_t *marks;              // by slot, if there are patterns to include or exclude
+    ARRAY(uint32_t) lists;       // a count and then that many functions, for a frame with none or several
+    ARRAY(uint32_t) functions;   // those in use
+    ARRAY(struct name_use) uses; // by name
+    uint32_t all_folded;         // the function of a stack that has no frame left
 };
 
 // Calls visit(context, slot) for each frame, leaf first. Inlined with its visitor, since this is the engine's hot loop.
@@ -26,8 +41,13 @@ __attribute__((always_inline)) static inline void walk_stack(const struct trace 
     for (int i = 0; i < PARTS_PER_STACK; i++) {
         struct stack_part part = trace->stack_parts.items[trace->stacks.items[stack].parts[i]];
         const uint32_t *frames = trace->part_frames.items + part.first;
-        for (uint32_t at = 0; at < part.count; at++, leaf_offset = 0) {
-            visit(context, frames[at] + leaf_offset);
+        const uint32_t *end = frames + part.count;
+        if (leaf_offset && part.count) {
+            visit(context, *frames++ + leaf_offset);
+            leaf_offset = 0;
+        }
+        for (; frames < end; frames++) {
+            visit(context, *frames);
         }
     }
     if (leaf_offset) {
@@ -35,44 +55,112 @@ __attribute__((always_inline)) static inline void walk_stack(const struct trace 
     }
 }
 
-struct weighing {
-    struct arena *arena;
-    struct frame_codes *codes;
-    double *weights; // by slot
-    double weight;
+// For each turn of a loop over the stacks. Reaching a stack's frames takes three cache misses in a row, which would
+// otherwise be most of the loop's time.
+__attribute__((always_inline)) static inline void prefetch_stacks(const struct profile *profile, size_t index) {
+    enum { STEP = 6 }; // turns that one miss takes
+    const struct trace *trace = profile->trace;
+    if (index + 3 * STEP >= profile->stacks.count) {
+        return;
+    }
+    const struct weighted_stack *sums = profile->stacks.items + index;
+    __builtin_prefetch(&trace->stacks.items[sums[3 * STEP].stack]);
+    for (int i = PART_KERNEL; i <= PART_USER; i++) {
+        __builtin_prefetch(&trace->stack_parts.items[trace->stacks.items[sums[2 * STEP].stack].parts[i]]);
+        struct stack_part part = trace->stack_parts.items[trace->stacks.items[sums[STEP].stack].parts[i]];
+        __builtin_prefetch(trace->part_frames.items + part.first);
+        __builtin_prefetch(trace->part_frames.items + part.first + part.count / 2);
+        __builtin_prefetch(trace->part_frames.items + part.first + part.count);
+    }
+}
+
+// A set of slots is a bit for each, which stays in the cache where a wider table would not.
+static size_t slot_set_words(const struct trace *trace) {
+    return 2 * trace->frames.count / 64 + 1;
+}
+
+static inline void add_slot(void *set, size_t slot) {
+    ((uint64_t *)set)[slot / 64] |= UINT64_C(1) << slot % 64;
+}
+
+static inline bool has_slot(const uint64_t *set, size_t slot) {
+    return set[slot / 64] >> slot % 64 & 1;
+}
+
+struct slot_walk {
+    const uint64_t *set;
+    size_t word_count, next_word;
+    uint64_t bits;
 };
 
-static inline void weigh_slot(void *context, size_t slot) {
-    struct weighing *job = context;
-    job->weights[slot] += job->weight;
-    if (UNLIKELY(!job->codes->codes[slot])) {
-        job->codes->codes[slot] = 1;
-        ARRAY_PUSH(job->arena, &job->codes->slots, (uint32_t)slot);
+static inline bool next_slot(struct slot_walk *walk, uint32_t *slot) {
+    while (!walk->bits && walk->next_word < walk->word_count) {
+        walk->bits = walk->set[walk->next_word++];
     }
+    if (!walk->bits) {
+        return false;
+    }
+    *slot = (uint32_t)((walk->next_word - 1) * 64 + (size_t)__builtin_ctzll(walk->bits));
+    walk->bits &= walk->bits - 1;
+    return true;
 }
 
-static uint32_t frame_of(const struct trace *trace, uint32_t slot) {
-    return slot < trace->frames.count ? slot : slot - (uint32_t)trace->frames.count;
+static uint32_t frame_of(const struct trace *trace, size_t slot) {
+    return (uint32_t)(slot < trace->frames.count ? slot : slot - trace->frames.count);
 }
 
-static bool resolve_modules(struct profile *profile, const double *weights, struct error *err) {
-    const struct trace *trace = profile->trace;
-    const struct frame_codes *codes = profile->codes;
-    uint64_t total = MAX(profile->totals.weight, 1);
-    uint64_t *module_weights = ARENA_NEW(profile->arena, uint64_t, trace->modules.count);
-    if (!module_weights) {
-        return fail_out_of_memory(err);
-    }
-    for (size_t i = 0; i < codes->slots.count; i++) {
-        uint32_t slot = codes->slots.items[i];
-        const struct frame *frame = &trace->frames.items[frame_of(trace, slot)];
-        if (!frame->method && frame->module > MODULE_STILL_WAITING) {
-            uint64_t weight = weights[slot] < (double)total ? (uint64_t)weights[slot] : total;
-            module_weights[frame->module] = MIN(add_saturating(module_weights[frame->module], MAX(weight, 1)), total);
+// The two stand-in stacks are left out: their frames are not code, and no symbol could name them.
+static void find_slots(struct profile *profile, uint64_t *used, bool has_stand_in[STACK_STILL_WAITING + 1]) {
+    for (size_t i = 0; i < profile->stacks.count; i++) {
+        const struct weighted_stack *sum = &profile->stacks.items[i];
+        prefetch_stacks(profile, i);
+        profile_judge_stack(profile, sum);
+        if (sum->stack <= STACK_STILL_WAITING) {
+            has_stand_in[sum->stack] = true;
+        } else {
+            walk_stack(profile->trace, sum->stack, add_slot, used);
         }
     }
-    bool ok = frame_names_resolve(codes->naming.names, module_weights, total, err);
-    arena_release(profile->arena, module_weights, trace->modules.count * sizeof *module_weights);
+}
+
+struct module_weighing {
+    const struct trace *trace;
+    uint64_t *weights;
+    uint64_t weight, most;
+};
+
+static inline void weigh_module(void *context, size_t slot) {
+    struct module_weighing *job = context;
+    const struct frame *frame = &job->trace->frames.items[frame_of(job->trace, slot)];
+    if (!frame->method && frame->module > MODULE_STILL_WAITING) {
+        job->weights[frame->module] = MIN(add_saturating(job->weights[frame->module], job->weight), job->most);
+    }
+}
+
+static bool resolve_modules(struct profile *profile, const uint64_t *used, struct error *err) {
+    const struct trace *trace = profile->trace;
+    uint64_t total = MAX(profile->totals.weight, 1);
+    struct module_weighing job = {trace, ARENA_NEW(profile->arena, uint64_t, trace->modules.count), 1, 1};
+    if (!job.weights) {
+        return fail_out_of_memory(err);
+    }
+    struct slot_walk walk = {used, slot_set_words(trace)};
+    for (uint32_t slot; next_slot(&walk, &slot);) {
+        weigh_module(&job, slot);
+    }
+    // Light stacks pass their weight on until it adds up to a step.
+    uint64_t step = profile->stacks.count > STACKS_WEIGHED ? total / STACKS_WEIGHED : 0;
+    job.weight = 0;
+    job.most = total;
+    for (size_t i = 0; i < profile->stacks.count; i++) {
+        job.weight = add_saturating(job.weight, profile->stacks.items[i].weight);
+        if (job.weight >= step) {
+            walk_stack(trace, profile->stacks.items[i].stack, weigh_module, &job);
+            job.weight = 0;
+        }
+    }
+    bool ok = frame_names_resolve(profile->codes->naming.names, job.weights, total, err);
+    arena_release(profile->arena, job.weights, trace->modules.count * sizeof *job.weights);
     return ok;
 }
 
@@ -82,8 +170,9 @@ bool function_is_etw_overhead(const char *function) {
 }
 
 static uint8_t find_marks(const struct profile_naming *naming, uint32_t name) {
-    uint8_t marks = MARK_KNOWN;
-    if (naming->folds_etw_overhead && function_is_etw_overhead(frame_name_function(naming->names, name))) {
+    const char *function = frame_name_function(naming->names, name);
+    uint8_t marks = MARK_KNOWN | (strcmp(function, "?") != 0 ? MARK_IS_NAMED : 0);
+    if (naming->folds_etw_overhead && function_is_etw_overhead(function)) {
         marks |= MARK_IS_OVERHEAD;
     }
     if (naming->include.count || naming->exclude.count || naming->fold.count) {
@@ -95,43 +184,45 @@ static uint8_t find_marks(const struct profile_naming *naming, uint32_t name) {
     return marks;
 }
 
-static uint8_t marks_of(struct profile *profile, uint32_t name) {
+static struct name_use first_use(struct profile *profile, uint32_t name) {
     struct frame_codes *codes = profile->codes;
-    while (codes->name_marks.count <= name) {
-        if (!ARRAY_PUSH(profile->arena, &codes->name_marks, 0)) {
-            return 0;
+    struct name_use use = {name, find_marks(&codes->naming, name)};
+    if (use.marks & MARK_IS_OVERHEAD) {
+        use.function = frame_names_add(profile->names, "[ETW Overhead]", "?");
+    } else if (codes->naming.module_names) {
+        use.function = frame_names_add(profile->names, frame_name_module(codes->naming.names, name), "?");
+    }
+    if (!(use.marks & MARK_FOLDS)) {
+        ARRAY_PUSH(profile->arena, &codes->functions, use.function);
+    }
+    while (codes->uses.count <= name) {
+        if (!ARRAY_PUSH(profile->arena, &codes->uses, (struct name_use){0})) {
+            return use;
         }
     }
-    if (!codes->name_marks.items[name]) {
-        codes->name_marks.items[name] = find_marks(&codes->naming, name);
-    }
-    return codes->name_marks.items[name];
+    return codes->uses.items[name] = use;
 }
 
-static void name_slot(struct profile *profile, uint32_t slot) {
+// Returns whether the frame has a function's name.
+static bool name_slot(struct profile *profile, uint32_t slot) {
     struct frame_codes *codes = profile->codes;
     const struct profile_naming *naming = &codes->naming;
     uint32_t names[FRAME_MAX_NAMES];
     size_t count =
         frame_names_of(naming->names, frame_of(profile->trace, slot), slot < profile->trace->frames.count, names);
     size_t kept = 0;
+    uint8_t marks = 0;
     for (size_t i = 0; i < count; i++) {
-        uint8_t marks = marks_of(profile, names[i]);
-        if (codes->marks) {
-            codes->marks[slot] |= marks;
+        bool is_known = names[i] < codes->uses.count && codes->uses.items[names[i]].marks;
+        struct name_use use = is_known ? codes->uses.items[names[i]] : first_use(profile, names[i]);
+        marks |= use.marks;
+        if (!(use.marks & MARK_FOLDS)) {
+            kept = naming->module_names ? 0 : kept; // inlined functions are in their caller's module
+            names[kept++] = use.function;
         }
-        if (marks & MARK_FOLDS) {
-            continue;
-        }
-        uint32_t function = names[i];
-        if (marks & MARK_IS_OVERHEAD) {
-            function = frame_names_add(profile->names, "[ETW Overhead]", "?");
-        } else if (naming->module_names) {
-            function = frame_names_add(profile->names, frame_name_module(naming->names, function), "?");
-        }
-        kept = naming->module_names ? 0 : kept; // inlined functions are in their caller's module
-        names[kept++] = function;
-        ARRAY_PUSH(profile->arena, &codes->functions, function);
+    }
+    if (codes->marks) {
+        codes->marks[slot] = marks;
     }
     if (kept == 1) {
         codes->codes[slot] = names[0] + 1;
@@ -141,6 +232,7 @@ static void name_slot(struct profile *profile, uint32_t slot) {
         memcpy(codes->lists.items + codes->lists.count, names, kept * sizeof *names);
         codes->lists.count += kept;
     }
+    return marks & MARK_IS_NAMED;
 }
 
 static int by_module_name(const void *a, const void *b, UNUSED const void *context) {
@@ -175,59 +267,72 @@ static void list_unnamed_modules(struct profile *profile, const uint64_t *frame_
     SORT_ARRAY(profile->arena, list, by_frame_count, NULL);
 }
 
-static void measure_names(struct profile *profile, const double *weights, size_t real_slots) {
-    const struct trace *trace = profile->trace;
-    const struct frame_codes *codes = profile->codes;
-    struct profile_quality *quality = &profile->quality;
-    uint64_t *unnamed = ARENA_NEW(profile->arena, uint64_t, trace->modules.count);
-    double named_weight = 0, all_weight = 0;
-    for (size_t i = 0; unnamed && i < real_slots; i++) {
-        uint32_t slot = codes->slots.items[i];
-        uint32_t frame = frame_of(trace, slot);
-        bool is_named = frame_is_named(codes->naming.names, frame, slot == frame);
-        named_weight += is_named ? weights[slot] : 0;
-        all_weight += weights[slot];
-        if (slot == frame || !codes->codes[frame]) {
-            *(is_named ? &quality->named_frames : &quality->unnamed_frames) += 1;
-            unnamed[trace->frames.items[frame].module] += !is_named;
-        }
-    }
-    quality->named_share = all_weight > 0 ? named_weight / all_weight : 1;
-    if (unnamed) {
-        list_unnamed_modules(profile, unnamed);
-    }
-    arena_release(profile->arena, unnamed, trace->modules.count * sizeof *unnamed);
+struct name_counting {
+    const uint64_t *named;
+    uint32_t named_count, count;
+};
+
+static inline void count_name(void *context, size_t slot) {
+    struct name_counting *job = context;
+    job->named_count += has_slot(job->named, slot);
+    job->count++;
 }
 
-// The two stand-in stacks come last and weigh nothing: their frames are not code, and no symbol could name them.
-static size_t weigh_frames(struct profile *profile, double *weights) {
-    struct weighing job = {profile->arena, profile->codes, weights, 0};
-    bool has_stand_in[STACK_STILL_WAITING + 1] = {false};
+static double find_named_share(const struct profile *profile, const uint64_t *named) {
+    double named_weight = 0, all_weight = 0;
     for (size_t i = 0; i < profile->stacks.count; i++) {
         const struct weighted_stack *sum = &profile->stacks.items[i];
-        job.weight = (double)sum->weight;
-        if (sum->stack <= STACK_STILL_WAITING) {
-            has_stand_in[sum->stack] = true;
+        struct name_counting job = {named};
+        prefetch_stacks(profile, i);
+        if (sum->stack > STACK_STILL_WAITING) {
+            walk_stack(profile->trace, sum->stack, count_name, &job);
+        }
+        named_weight += (double)sum->weight * job.named_count;
+        all_weight += (double)sum->weight * job.count;
+    }
+    return all_weight > 0 ? named_weight / all_weight : 1;
+}
+
+static void name_slots(struct profile *profile, const uint64_t *used) {
+    const struct trace *trace = profile->trace;
+    struct profile_quality *quality = &profile->quality;
+    uint64_t *unnamed = ARENA_NEW(profile->arena, uint64_t, trace->modules.count);
+    uint64_t *named = ARENA_NEW(profile->arena, uint64_t, slot_set_words(trace));
+    if (!unnamed || !named) {
+        return;
+    }
+    bool has_named = false, has_unnamed = false;
+    struct slot_walk walk = {used, slot_set_words(trace)};
+    for (uint32_t slot; next_slot(&walk, &slot);) {
+        uint32_t frame = frame_of(trace, slot);
+        bool counts = slot == frame || !has_slot(used, frame);
+        if (name_slot(profile, slot)) {
+            add_slot(named, slot);
+            has_named = true;
+            quality->named_frames += counts;
         } else {
-            walk_stack(profile->trace, sum->stack, weigh_slot, &job);
+            has_unnamed = true;
+            quality->unnamed_frames += counts;
+            unnamed[trace->frames.items[frame].module] += counts;
         }
     }
-    size_t real_slots = profile->codes->slots.count;
-    job.weight = 0;
-    for (uint32_t stack = 0; stack <= STACK_STILL_WAITING; stack++) {
-        if (has_stand_in[stack]) {
-            walk_stack(profile->trace, stack, weigh_slot, &job);
-        }
-    }
-    return real_slots;
+    quality->named_share = has_named && has_unnamed ? find_named_share(profile, named) : !has_unnamed;
+    list_unnamed_modules(profile, unnamed);
+    arena_release(profile->arena, unnamed, trace->modules.count * sizeof *unnamed);
+    arena_release(profile->arena, named, slot_set_words(trace) * sizeof *named);
+}
+
+static inline void name_stand_in(void *profile, size_t slot) {
+    name_slot(profile, (uint32_t)slot);
 }
 
 bool profile_name(struct profile *profile, const struct profile_naming *naming, struct error *err) {
     struct arena *arena = profile->arena;
-    size_t slot_count = 2 * profile->trace->frames.count;
+    const struct trace *trace = profile->trace;
+    size_t slot_count = 2 * trace->frames.count;
     struct frame_codes *codes = ARENA_NEW(arena, struct frame_codes, 1);
-    double *weights = ARENA_NEW(arena, double, slot_count);
-    if (!codes || !weights) {
+    uint64_t *used = ARENA_NEW(arena, uint64_t, slot_set_words(trace));
+    if (!codes || !used) {
         return fail_out_of_memory(err);
     }
     *codes = (struct frame_codes){.naming = *naming, .codes = ARENA_NEW(arena, uint32_t, slot_count)};
@@ -237,19 +342,23 @@ bool profile_name(struct profile *profile, const struct profile_naming *naming, 
     }
     profile->codes = codes;
     profile->names = naming->module_names ? naming->module_names : naming->names;
-    size_t real_slots = weigh_frames(profile, weights);
-    if (!resolve_modules(profile, weights, err)) {
+
+    bool has_stand_in[STACK_STILL_WAITING + 1] = {false};
+    find_slots(profile, used, has_stand_in);
+    if (!resolve_modules(profile, used, err)) {
         return false;
     }
-    for (size_t i = 0; i < codes->slots.count; i++) {
-        name_slot(profile, codes->slots.items[i]);
+    name_slots(profile, used);
+    for (uint32_t stack = 0; stack <= STACK_STILL_WAITING; stack++) {
+        if (has_stand_in[stack]) {
+            walk_stack(trace, stack, name_stand_in, profile);
+        }
     }
     if (naming->fold.count) {
         codes->all_folded = frame_names_add(profile->names, "[Folded]", "?");
         ARRAY_PUSH(arena, &codes->functions, codes->all_folded);
     }
-    measure_names(profile, weights, real_slots);
-    arena_release(arena, weights, slot_count * sizeof *weights);
+    arena_release(arena, used, slot_set_words(trace) * sizeof *used);
     return !arena->failed || fail_out_of_memory(err);
 }
 
@@ -260,9 +369,8 @@ void profile_release_names(struct profile *profile) {
         arena_release(profile->arena, codes->codes, slot_count * sizeof *codes->codes);
         arena_release(profile->arena, codes->marks, slot_count);
         ARRAY_RELEASE(profile->arena, &codes->lists);
-        ARRAY_RELEASE(profile->arena, &codes->slots);
         ARRAY_RELEASE(profile->arena, &codes->functions);
-        ARRAY_RELEASE(profile->arena, &codes->name_marks);
+        ARRAY_RELEASE(profile->arena, &codes->uses);
     }
     profile->codes = NULL;
 }
@@ -305,6 +413,20 @@ size_t profile_stack_functions(const struct profile *profile, uint32_t stack, ui
     return kept;
 }
 
+static inline void prefetch_code(void *codes, size_t slot) {
+    __builtin_prefetch((const uint32_t *)codes + slot);
+}
+
+size_t profile_read_stack(const struct profile *profile, size_t index, uint32_t functions[PROFILE_MAX_DEPTH]) {
+    enum { CODES_AHEAD = 2 };
+    prefetch_stacks(profile, index + CODES_AHEAD);
+    if (index + CODES_AHEAD < profile->stacks.count) {
+        walk_stack(profile->trace, profile->stacks.items[index + CODES_AHEAD].stack, prefetch_code,
+                   profile->codes->codes);
+    }
+    return profile_stack_functions(profile, profile->stacks.items[index].stack, functions);
+}
+
 size_t profile_functions(const struct profile *profile, const uint32_t **functions) {
     *functions = profile->codes->functions.items;
     return profile->codes->functions.count;
@@ -342,6 +464,7 @@ const bool *profile_select_stacks(const struct profile *profile, uint32_t functi
     bool *kept = ARENA_NEW(profile->arena, bool, profile->trace->stacks.count);
     for (size_t i = 0; kept && i < profile->stacks.count; i++) {
         uint32_t stack = profile->stacks.items[i].stack;
+        prefetch_stacks(profile, i);
         kept[stack] =
             passes_patterns(profile, stack) && (function == NO_ROW || holds_function(profile, stack, function));
     }

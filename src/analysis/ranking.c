@@ -14,7 +14,7 @@ bool functions_weigh(const struct profile *profile, struct function_weights *row
     uint32_t functions[PROFILE_MAX_DEPTH];
     for (uint32_t i = 0; i < profile->stacks.count; i++) {
         struct weighted_stack sum = profile->stacks.items[i];
-        size_t depth = profile_stack_functions(profile, sum.stack, functions);
+        size_t depth = profile_read_stack(profile, i, functions);
         struct function_weight *leaf = &rows->items[functions[0]];
         leaf->exclusive = add_saturating(leaf->exclusive, sum.weight);
         leaf->exclusive_count += sum.count;
@@ -88,7 +88,7 @@ bool neighbours_find(const struct profile *profile, uint32_t focus, struct neigh
     uint32_t functions[PROFILE_MAX_DEPTH];
     for (size_t i = 0; callers.places && callees.places && i < profile->stacks.count; i++) {
         uint64_t weight = profile->stacks.items[i].weight;
-        size_t depth = profile_stack_functions(profile, profile->stacks.items[i].stack, functions);
+        size_t depth = profile_read_stack(profile, i, functions);
         size_t at = 0;
         while (at < depth && functions[at] != focus) {
             at++;

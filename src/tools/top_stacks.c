@@ -137,22 +137,19 @@ static void write_chain(struct call *call, const struct profile *profile, const 
     json_end_object(call->out);
 }
 
-static bool write_chains(struct call *call, const struct profile *profile, unsigned parts) {
+static bool write_chains(struct call *call, struct profile *profile, unsigned parts) {
     bool was_asked = arg_was_given(call, "top");
     size_t limit = was_asked ? call_top(call) : DEFAULT_CHAINS;
     size_t bytes = MAX(CHAINS_BYTES, was_asked ? limit * BYTES_PER_ASKED_CHAIN : 0) / parts;
     limit = parts > MOST_PARTS_WITH_CHAINS && !was_asked ? 0 : limit;
-    struct chains chains;
-    if (!chains_merge(profile, &chains, NULL) ||
-        !chains_rank(profile, &chains, (size_t)arg_int(call, "offset") + limit)) {
+    if (!chains_rank(profile, (size_t)arg_int(call, "offset") + limit)) {
         return fail_out_of_memory(call->err);
     }
-    struct page page = page_within(call, "stacks", chains.count, limit, bytes);
+    struct page page = page_within(call, "stacks", profile->stacks.count, limit, bytes);
     size_t room = page.byte_limit - MIN(page.byte_limit, call->out->text.size);
     for (size_t i; page_next(&page, &i);) {
-        write_chain(call, profile, &chains.items[i], room);
+        write_chain(call, profile, &profile->stacks.items[i], room);
     }
-    ARRAY_RELEASE(profile->arena, &chains);
     return true;
 }
 
@@ -195,8 +192,8 @@ bool write_top_stacks(struct call *call, const struct top_stacks_layout *layout)
     write_source_totals(call, source, &profile.totals);
     bool ok = (!source->write_extras || source->write_extras(call, &profile.query, &profile.totals)) &&
               (!layout->begin || layout->begin(call, &profile, &options, layout->context)) &&
-              write_rows(call, &profile, layout) && call_continues(call) &&
-              write_chains(call, &profile, layout->parts) && write_when(call, &profile.query);
+              (chains_merge(&profile, NULL) || fail_out_of_memory(call->err)) && write_rows(call, &profile, layout) &&
+              call_continues(call) && write_chains(call, &profile, layout->parts) && write_when(call, &profile.query);
     if (ok) {
         write_profile_stats(call, &profile);
     }

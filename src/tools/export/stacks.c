@@ -56,11 +56,9 @@ static bool collect_lines(struct call *call, struct lines *lines) {
     }
     lines->spelt_as = ARENA_NEW(call->arena, uint32_t, trace->stacks.count);
     lines->group_weights = ARENA_NEW(call->arena, uint64_t, MAX(trace->processes.count, trace->threads.count));
-    struct chains chains;
-    if (!lines->spelt_as || !lines->group_weights || !chains_merge(&lines->profile, &chains, lines->spelt_as)) {
+    if (!lines->spelt_as || !lines->group_weights || !chains_merge(&lines->profile, lines->spelt_as)) {
         return fail_out_of_memory(call->err);
     }
-    ARRAY_RELEASE(call->arena, &chains);
     source_scan(&lines->profile.query, add_items, lines);
     map_release(call->arena, &lines->places);
     SORT_ARRAY(call->arena, &lines->rows, by_group_and_weight, lines->group_weights);
