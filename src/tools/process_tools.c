@@ -196,7 +196,6 @@ const struct tool process_tools[] = {
         .example = "{\"path\": \"app.etl\", \"pid\": 3676}",
         .needs = "ProcessThread events",
         .checked = CHECKED_ON_REAL,
-        .is_core = true,
     },
     {0},
 };

@@ -55,7 +55,7 @@ static void write_property(struct json_writer *out, const struct arg *arg, enum 
         write_type(out, arg, detail);
     }
     json_string(out, "description", describe(out->text.arena, arg));
-    if (arg->fallback && !arg->is_list) {
+    if (arg->fallback && !arg->is_list && detail != SCHEMA_CORE) {
         if (arg->type == ARG_INT || arg->type == ARG_REAL) {
             json_real(out, "default", strtod(arg->fallback, NULL));
         } else if (arg->type == ARG_BOOL) {
@@ -90,11 +90,24 @@ static void write_object_schema(struct json_writer *out, const struct arg *field
     json_end_array(out);
 }
 
+// The core list spells out the sources and the patterns once.
+static void refer_to_top_stacks(struct tool_args *args) {
+    for (struct arg *arg = args->items; arg->name; arg++) {
+        if (arg->type == ARG_SOURCE || (arg->is_list && arg_named(shared_args(ARGS_STACKS), arg->name))) {
+            arg->type = ARG_STRING;
+            arg->description = "See top_stacks";
+        }
+    }
+}
+
 void tool_write_input_schema(struct json_writer *out, const char *key, const struct tool *tool,
                              enum schema_detail detail) {
     struct tool_args args;
     tool_args_init(&args, tool);
     tool_args_add_any_source(&args);
+    if (detail == SCHEMA_CORE && !(tool->arg_groups & ARGS_RANKING)) {
+        refer_to_top_stacks(&args);
+    }
     json_begin_object(out, key);
     write_object_schema(out, args.items, detail);
     json_end_object(out);

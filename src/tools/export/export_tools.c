@@ -122,6 +122,7 @@ const struct tool export_tools[] = {
         .example = "{\"path\": \"app.etl\", \"format\": \"speedscope\", \"splitBy\": \"process\"}",
         .needs = "the source's or the table's events",
         .checked = CHECKED_ON_REAL,
+        .is_core = true,
     },
     {0},
 };

@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# speedscope's importer and DuckDB open the exports of a real trace.
+set -euo pipefail
+
+if [[ ! -d ../shared/traces ]]; then
+    echo "Skipped: this check needs the public traces in ../shared."
+    exit 77
+fi
+source scripts/lib/conda.sh
+need_conda duckdb-cli=1.5
+exec node --test --test-reporter=spec --test-timeout=300000 tests/exports/consumers.test.js
