@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(etwlens VERSION 0.1.0 DESCRIPTION "Answers questions about Windows ETW traces" LANGUAGES C)
 
 option(ETWLENS_TESTS "Build the unit tests" OFF)
+option(ETWLENS_FUZZERS "Build the fuzz targets" OFF)
 option(ETWLENS_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_C_STANDARD 11)
@@ -70,6 +71,9 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/main.c)
 endif()
 
 add_subdirectory(bench)
+if(ETWLENS_FUZZERS)
+    add_subdirectory(tests/fuzz)
+endif()
 if(ETWLENS_TESTS)
     enable_testing()
     add_subdirectory(tests)

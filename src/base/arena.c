@@ -7,7 +7,7 @@
 #include "base/text.h"
 
 // Under ASan every allocation is a block of its own, so that an overrun is still seen.
-#ifdef __SANITIZE_ADDRESS__
+#if HAS_ADDRESS_SANITIZER
 enum { OWN_BLOCK_FROM = 1 };
 #else
 enum { OWN_BLOCK_FROM = 4096 };

@@ -12,6 +12,14 @@
 // States an invariant that the static analyser cannot derive. UBSan checks it.
 #define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 
+#if defined(__SANITIZE_ADDRESS__)
+#define HAS_ADDRESS_SANITIZER 1
+#elif defined(__has_feature)
+#define HAS_ADDRESS_SANITIZER __has_feature(address_sanitizer)
+#else
+#define HAS_ADDRESS_SANITIZER 0
+#endif
+
 // Under MinGW, GCC's plain `printf` means Microsoft's dialect, which the build does not use.
 #ifdef __clang__
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))

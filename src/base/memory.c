@@ -11,7 +11,7 @@ struct header {
 };
 
 // ASan sees overruns only in what malloc gives.
-#ifdef __SANITIZE_ADDRESS__
+#if HAS_ADDRESS_SANITIZER
 #define OWN_PAGES_FROM SIZE_MAX
 #else
 #define OWN_PAGES_FROM ((size_t)256 * 1024)

@@ -1,0 +1,13 @@
+add_library(fuzzing STATIC fuzzing.c symbol_reading.c varied_trace.c)
+target_include_directories(fuzzing PUBLIC ..)
+target_link_libraries(fuzzing PUBLIC cli)
+
+add_custom_target(fuzzers)
+file(GLOB targets CONFIGURE_DEPENDS *_fuzzer.c)
+foreach(source ${targets})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    target_link_libraries(${name} PRIVATE fuzzing -fsanitize=fuzzer)
+    add_dependencies(fuzzers ${name})
+endforeach()

@@ -1,0 +1,37 @@
+// What the fuzz targets share. Each *_fuzzer.c is one program, and defines the first two functions.
+#pragma once
+
+#include "base/platform/file.h"
+#include "tools/dispatch.h"
+
+// `arena` is freed after each input.
+void fuzz(struct arena *arena, struct bytes input);
+void write_seeds(struct arena *arena);
+
+void add_seed(struct bytes seed);
+void add_text_seed(const char *text);
+
+// Ends the run as a finding.
+#define REQUIRE(condition) ((condition) ? (void)0 : report_finding(#condition, ""))
+_Noreturn void report_finding(const char *what, const char *detail);
+
+// A refusal must name its cause and a next step, and must not be the program's own fault.
+void require_clear_error(const struct error *err);
+
+// Valid UTF-8 and valid JSON.
+void require_json(const char *text);
+
+// A path in the run's own folder, and the same holding these bytes.
+const char *work_path(struct arena *arena, const char *name);
+const char *work_file(struct arena *arena, const char *name, struct bytes content);
+
+// Offline, with that folder as the only trace root, and a user who may name nothing outside it.
+const struct tool_services *fuzz_services(void);
+extern const struct caller fuzz_caller;
+
+// A small trace with events of every family.
+struct bytes varied_trace(struct arena *arena, unsigned variant);
+enum { TRACE_VARIANTS = 4 };
+
+// A tool's example, with that trace and its busiest process in place of the made-up ones.
+cJSON *example_for(const struct tool *tool, const char *path);
