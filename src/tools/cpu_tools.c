@@ -8,7 +8,7 @@
 #include "base/utf8.h"
 #include "tools/top_stacks.h"
 
-enum { MAX_COUNTER_COLUMNS = 8 };
+enum { MAX_COUNTER_COLUMNS = 8, BATCH_END = 20000 };
 
 static const char *counter_name(const struct trace *trace, size_t counter) {
     return trace_text(trace, trace->counters.items[counter].name);
@@ -181,7 +181,7 @@ static bool answer_top_functions(struct call *call) {
 }
 
 // A whole answer of its own, with its own warnings.
-static bool write_one_pid(struct call *call, uint32_t pid, unsigned parts, unsigned parts_left) {
+static bool write_one_pid(struct call *call, uint32_t pid, unsigned parts, unsigned parts_left, struct text *missing) {
     struct call part = *call;
     part.warnings = (__typeof__(part.warnings)){0};
     json_begin_object(call->out, arena_format(call->arena, "%" PRIu32, pid));
@@ -194,7 +194,7 @@ static bool write_one_pid(struct call *call, uint32_t pid, unsigned parts, unsig
     json_end_object(call->out);
     arena_release(call->arena, (void *)part.scope.processes, call->trace->processes.count);
     if (part.scope_is_missing) {
-        call_warn(call, "scope_not_found", "No process has pid %" PRIu32 ".", pid);
+        text_format(missing, "%s%" PRIu32, missing->size ? ", " : "", pid);
     }
     return true;
 }
@@ -210,12 +210,23 @@ static bool answer_batch(struct call *call) {
     }
     call_check_family(call, HAS_CPU_SAMPLES, call->trace->samples.count);
     json_begin_object(call->out, "perPid");
-    for (size_t i = 0; i < pids.count; i++) {
-        if (!write_one_pid(call, pids.items[i], (unsigned)pids.count, (unsigned)(pids.count - i))) {
+    struct text missing = {.arena = call->arena};
+    size_t done = 0;
+    for (; done < pids.count && (call->out->text.size < BATCH_END || arg_was_given(call, "top")); done++) {
+        if (!write_one_pid(call, pids.items[done], (unsigned)pids.count, (unsigned)(pids.count - done), &missing)) {
             return false;
         }
     }
     json_end_object(call->out);
+    json_uint(call->out, "perPidOmitted", pids.count - done);
+    if (missing.size) {
+        call_warn(call, "scope_not_found", "No process has pid %s.", missing.chars);
+    }
+    if (done < pids.count) {
+        call_warn(call, "pids_omitted",
+                  "The answer is full, so pid %" PRIu32 " and those after it are left out. Ask for them, or give top.",
+                  pids.items[done]);
+    }
     return true;
 }
 
@@ -246,7 +257,8 @@ const struct tool cpu_tools[] = {
         .title = "Hottest functions of several processes",
         .description = "cpu_top_functions for each of several pids in one call.",
         .details = "`perPid` maps each pid to a whole `cpu_top_functions` answer, with shares of that pid's samples. "
-                   "A pid that does not exist gets an empty one and a warning. The pids share the room of one answer.",
+                   "A pid that does not exist gets an empty one and a warning. Unless `top` is given, the pids share "
+                   "the room of one answer, and `perPidOmitted` counts those that did not fit.",
         .arg_groups = ARGS_TRACE | ARGS_WINDOW | ARGS_PAGING | ARGS_SYMBOLS | ARGS_STACKS | ARGS_RANKING,
         .top = 30,
         .args = ARGS({"pids", ARG_INT, "Process ids", .max = UINT32_MAX, .is_list = true, .is_required = true},

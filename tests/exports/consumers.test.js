@@ -32,10 +32,12 @@ function speedscopeImporter() {
   const script = readFileSync(join(release, readdirSync(release).find((name) => /^speedscope-.*\.js$/.test(name))), "utf8");
   const module = script.match(/\((\w+),\{importFromFileSystemDirectoryEntry:/)[1];
   const load = script.match(new RegExp(`var \\w+=Promise\\.resolve\\(\\)\\.then\\(\\(\\)=>(\\(\\w+\\(\\),${module}\\))\\)`));
-  const anything = new Proxy(() => anything, {
+  const anything = new Proxy(function () {}, {
+    apply: () => anything,
+    construct: () => anything,
     get: (_, key) => (key === Symbol.toPrimitive ? () => "" : anything),
   });
-  const page = { window: anything, document: anything, navigator: anything, console: { log() {} }, TextDecoder, URL };
+  const page = { self: anything, window: anything, document: anything, navigator: anything, TextDecoder, TextEncoder };
   return runInNewContext(`${script.slice(0, load.index)};return ${load[1]}})()`, page);
 }
 

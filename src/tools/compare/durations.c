@@ -12,6 +12,7 @@ enum { REGIONS_SHOWN = 10, RANK_DEVIATIONS = 2, LONGEST_NAME = 200 };
 struct region_pair {
     const struct region_group *groups[SIDES]; // NULL where a side has none
     uint64_t us[SIDES];                       // at the verdict's percentile
+    bool never_ends;                          // the current trace has its starts, and no stop
 };
 
 struct region_pairs ARRAY_OF(struct region_pair);
@@ -46,10 +47,15 @@ static bool add_regions(struct comparing *job, enum side side, struct string_poo
     }
     for (size_t i = 0; i < report.groups.count; i++) {
         const struct region_group *group = &report.groups.items[i];
+        const char *key = arena_format(arena, "%s\n%s", group->provider, group->name);
         if (!group->instances.count) {
+            size_t known = (size_t)string_pool_find(names, key, strlen(key)) - 1;
+            if (known < pairs->count) {
+                pairs->items[known].never_ends = group->unfinished.count;
+            }
             continue;
         }
-        size_t place = string_pool_add_text(names, arena_format(arena, "%s\n%s", group->provider, group->name)) - 1;
+        size_t place = string_pool_add_text(names, key) - 1;
         if (place == pairs->count) {
             ARRAY_PUSH(arena, pairs, (struct region_pair){0});
         }
@@ -101,8 +107,15 @@ static void judge_regions(struct comparing *job, const struct region_pairs *pair
         threshold.is_own |= threshold.is_set && arg_text(call, "regionName");
         verdict_miss(job, threshold, "No region is in both traces; find_regions shows what each has.");
     }
-    for (size_t i = 0; threshold.is_set && i < pairs->count && is_on_both_sides(&pairs->items[i]); i++) {
+    for (size_t i = 0; threshold.is_set && i < pairs->count; i++) {
         const struct region_pair *pair = &pairs->items[i];
+        if (pair->never_ends) {
+            verdict_doubt(job, arena_format(call->arena, "The region %.200s starts", either_group(pair)->name),
+                          "it never ends in the current trace");
+        }
+        if (!is_on_both_sides(pair)) {
+            continue;
+        }
         const char *subject = arena_format(call->arena, "p%d of the region %.200s", (int)arg_int(call, "percentile"),
                                            either_group(pair)->name);
         verdict_judge(job, threshold,
@@ -179,6 +192,7 @@ bool compare_gc_pauses(struct comparing *job) {
     }
     const struct gc_summary *baseline = &gcs[BASELINE], *current = &gcs[CURRENT];
     if (recorded < SIDES) {
+        threshold.is_own |= threshold.is_set && current->count;
         verdict_miss(job, threshold, "GC pauses cannot be compared: a trace holds no collection, or not the process.");
         if (baseline->count || current->count) {
             call_warn(call, "captures_differ",

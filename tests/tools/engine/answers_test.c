@@ -108,6 +108,20 @@ Test(answers, a_default_answer_is_small_and_says_what_it_left_out) {
     expect_answer(path, TOP, "{'top': 1000, 'compactStacks': true}", "{'rowsOmitted': 276}");
 }
 
+Test(answers, a_batch_that_cannot_fit_says_where_it_stopped) {
+    struct text pids = {.arena = test_arena()};
+    for (int pid = 1000; pid < 1200; pid++) {
+        text_format(&pids, "%d ", pid);
+    }
+    const char *path = TRACE_PATH(scenario());
+    const cJSON *answer = ask(path, "cpu_top_functions_batch", "{'pids': '%s'}", pids.chars);
+    int answered = cJSON_GetArraySize(json_at(answer, "perPid"));
+    cr_expect_lt(strlen(json_text(answer)), 24000);
+    cr_expect_eq(answered + int_at(answer, "perPidOmitted"), 200);
+    cr_expect(has_warning(answer, FORMAT("pid %d and those after it", 1000 + answered)));
+    expect_json(ask(path, "cpu_top_functions_batch", "{'pids': '%s', 'top': 1}", pids.chars), "{'perPidOmitted': 0}");
+}
+
 Test(answers, pages_follow_each_other_with_ties_broken_by_name) {
     const char *path = TRACE_PATH(many_functions());
     int seen = 0;
@@ -159,6 +173,25 @@ Test(answers, an_impatient_call_returns_and_the_next_joins_its_load) {
     cr_assert(tool_run(test_services(), &request, test_arena(), &answer, &err), "%s", err.cause);
     cr_expect_eq(int_at(strict_json(answer.json), "totalSamples"), int_at(totals, "samples"));
     cr_expect_eq(store_get_metrics(test_services()->store).loads, 1);
+}
+
+Test(answers, do_not_depend_on_the_number_of_workers) {
+    const char *path = busy_trace(3, NULL);
+    static const char *const tools[] = {"top_stacks", "call_tree", "timeline"};
+    static const char *const sources[] = {"cpu", "wait", "heap_alloc"};
+    const char *answers[COUNT_OF(tools)][COUNT_OF(sources)];
+    struct error err = {0};
+    for (unsigned workers = 1; workers <= 8; workers += 7) {
+        store_close(test_services()->store);
+        test_services()->store = store_open(&(struct store_options){.workers = workers}, &err);
+        for (size_t i = 0; i < COUNT_OF(tools) * COUNT_OF(sources); i++) {
+            size_t tool = i / COUNT_OF(sources), source = i % COUNT_OF(sources);
+            const char *json = try_tool(path, tools[tool], FORMAT("{'source': '%s'}", sources[source]), &err);
+            cr_assert(json, "%s", err.cause);
+            cr_expect(workers == 1 || strcmp(json, answers[tool][source]) == 0, "%s", json);
+            answers[tool][source] = json;
+        }
+    }
 }
 
 Test(answers, a_failed_allocation_is_an_error_and_never_a_partial_answer) {

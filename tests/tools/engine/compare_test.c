@@ -151,5 +151,16 @@ Test(compare_traces, compares_region_percentiles_and_gc_pauses) {
     expect_json(compare(slower, baseline, "'maxGcPauseIncreasePct': 50"), "{'verdict': 'regression'}");
     expect_json(compare(slower, baseline, "'maxGcPauseIncreasePct': 50, 'minIncreaseUs': '9ms'"),
                 "{'verdict': 'pass'}");
+    struct etl_builder *hung = scenario();
+    for (int opcode = 1; opcode <= 2; opcode++) { // the stop of an earlier request, and then a start
+        etl_add_event(hung, (struct etl_event){.us = 10 - opcode,
+                                               .tid = APP_THREAD,
+                                               .provider.bytes = {1},
+                                               .id = opcode,
+                                               .task = 1,
+                                               .opcode = opcode});
+    }
+    expect_doubt(compare(hung, baseline, "'thresholdPct': 5"), "never ends");
+    expect_doubt(compare(baseline, hung, "'thresholdPct': 5"), "GC pauses cannot");
     expect_json(compare(slower, slower, "'thresholdPct': 5"), "{'verdict': 'pass'}");
 }

@@ -164,6 +164,15 @@ static void check_every_source(uint64_t seed) {
     }
 }
 
+Test(source_properties, each_source_with_events_raises_its_flag) {
+    const cJSON *flags = json_at(ask(random_trace(&(uint64_t){3}), "load_trace", "{}"), "capabilities");
+    for (size_t i = 0; stack_source_at(i); i++) {
+        enum capability flag = stack_source_at(i)->source->capability;
+        cr_expect(flag == CAPABILITY_COUNT || cJSON_IsTrue(json_at(flags, capability_name(flag))), "%s",
+                  stack_source_at(i)->source->name);
+    }
+}
+
 Test(source_properties, hold_on_one_random_trace) {
     check_every_source(1);
 }

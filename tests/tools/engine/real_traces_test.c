@@ -2,9 +2,7 @@
 #include <criterion/parameterized.h>
 #include <stdlib.h>
 
-#include "base/timestamp.h"
 #include "tools/engine/scenario.h"
-#include "tools/tool_args.h"
 
 struct real {
     const char *name, *path;
@@ -132,6 +130,16 @@ static void check_samples(const struct real *real) {
     check_rows(real, top, "cpu.topProcess.topInclusive", "frame", "inclusive", "inclusiveSamples");
 }
 
+// The program's own methods, compiled while it ran. No symbol file is at hand.
+static void check_compiled_methods(const struct real *real) {
+    const char *main = "test.x64!Test.Program.Main(class System.String[])";
+    const cJSON *wanted = row_named(json_at(real->expected, "cpu.topProcess.topInclusive"), "frame", main);
+    const cJSON *answer = ask(real->path, "cpu_caller_callee", "{'pid': 3676, 'function': %s}", quoted(main));
+    cr_expect_eq(int_at(answer, "focusInclusiveMetric"), int_at(wanted, "inclusive"));
+    expect_json(answer, "{'callers': [{'function': 'clr!?'}, '...'],"
+                        " 'callees': [{'function': 'mscorlib!System.DateTime.get_Now()'}, '...']}");
+}
+
 static void check_self_comparison(const struct real *real) {
     static const char *const sources[] = {"cpu", "wait", "disk_io"};
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
@@ -181,6 +189,9 @@ ParameterizedTest(size_t *number, real_traces, agree_with_trace_event) {
     check_processes(&real);
     if (json_at(real.expected, "cpu.topProcess")) {
         check_samples(&real);
+    }
+    if (strcmp(name, "net452-x64") == 0) {
+        check_compiled_methods(&real);
     }
     check_self_comparison(&real);
     if (json_at(real.expected, "processes")) {
