@@ -50,7 +50,7 @@ Test(trace_logging, decodes_every_type_arrays_and_nested_structures) {
          "{'a': 1.5, 'b': -0.25, 'c': true, 'd': false, 'e': 'NaN'}"},
         {"a=0e b=19 c=0f d=10", "0200 abcd 0100 ef 24a61ea64449fc55c2a837838829438d 0010000000000000",
          "{'a': 'abcd', 'b': 'ef', 'c': 'a61ea624-4944-55fc-c2a8-37838829438d', 'd': '0x1000'}"},
-        {"a=11 b=12 c=13", "01803ed5deb19d01 e8070200040 01d000100020003000400 010100000000000512000000",
+        {"a=11 b=12 c=13", "01803ed5deb19d01 e807020004001d000100020003000400 010100000000000512000000",
          "{'a': '1970-01-01T00:00:00.0000001Z', 'b': '2024-02-29T01:02:03.004', 'c': 'S-1-5-18'}"},
         {"ip=8808 port=8607 code=870f tagged=8480810102", "7f000001 01bb 05400080 09",
          "{'ip': '127.0.0.1', 'port': 443, 'code': '0x80004005'}"},
@@ -62,6 +62,7 @@ Test(trace_logging, decodes_every_type_arrays_and_nested_structures) {
         {"list=d802 k=02 v=44 after=04", "0200 6100 0100 05 6200 0000 09",
          "{'list': [{'k': 'a', 'v': [5]}, {'k': 'b', 'v': []}], 'after': 9}"},
         {"custom=6e0200aabb after=04", "0100 cc 07", "{'custom': 'cc', 'after': 7}"},
+        {"a=04 a=04 s=9801 a=04 a=04", "01 02 03 04", "{'a': 1, 'a#2': 2, 's': {'a': 3}, 'a#3': 4}"},
         {"lone=01 latin=02", "00d8 0000 e9 00", "{'lone': '\uFFFD', 'latin': 'é'}"},
     };
     struct etl_builder *etl = event_scenario();

@@ -189,6 +189,7 @@ static struct etl_builder *async_scenario(bool has_task_events) {
         add_step(etl, 1200, OTHER_WORKER, ETL_TASK_STARTED, 9, 0);
         add_step(etl, 1300, OTHER_WORKER, ETL_TASK_COMPLETED, 9, 0);
         add_step(etl, 1360, WORKER, ETL_TASK_WAIT_END, 9, INNER);
+        add_step(etl, 1361, WORKER, ETL_TASK_CONTINUATION_COMPLETE, 9, INNER);
         add_step(etl, 1550, WORKER, ETL_TASK_CONTINUATION_COMPLETE, 7, 0);
     }
     return etl;

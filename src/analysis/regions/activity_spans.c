@@ -117,8 +117,11 @@ static void take_step(struct activity_spans *all, const struct event_decoder *de
         map_put(all->arena, &all->awaited, event->process, task, other == work->activity ? other : 0);
         work->last_awaited_for = work->activity;
         work->activity = 0;
-    } else if (step == STEP_RESUME && map_find(&all->blocked_on, event->thread, task)) {
-        map_remove(&all->blocked_on, event->thread, task);
+    } else if ((step == STEP_RESUME || step == STEP_RESUME_END) && map_find(&all->blocked_on, event->thread, task)) {
+        // A blocking wait ends with both events, as if it had an empty continuation, and the thread's work goes on.
+        if (step == STEP_RESUME_END) {
+            map_remove(&all->blocked_on, event->thread, task);
+        }
     } else if (step == STEP_RUN || step == STEP_RESUME) {
         uint32_t sender = map_get(step == STEP_RUN ? &all->scheduled : &all->awaited, event->process, task, 0);
         enter_task(work, sender ? sender : logged);

@@ -30,6 +30,7 @@ struct outcome {
     uint32_t *partners;
     bool *overlaps;
     uint64_t clear_pairs; // whose start found no other open
+    bool has_overlaps;
 };
 
 struct pairing {
@@ -161,6 +162,7 @@ static struct outcome pair_by(struct arena *arena, const struct trace *trace, co
         }
         if (endpoint->ends & REGION_STARTS) {
             outcome.overlaps[i] = latest;
+            outcome.has_overlaps |= latest != 0;
             earlier[i] = latest;
             latest = (uint32_t)i + 1;
         }
@@ -210,7 +212,8 @@ static struct outcome pair_best(struct arena *arena, const struct trace *trace, 
     struct outcome best = pair_by(arena, trace, endpoints, methods[0]);
     for (size_t i = 1; i < method_count && 2 * best.clear_pairs < MIN(starts, stops); i++) {
         struct outcome other = pair_by(arena, trace, endpoints, methods[i]);
-        best = other.clear_pairs > 2 * best.clear_pairs ? other : best;
+        bool is_guesswork = methods[i].pairing == PAIR_BY_ORDER && other.has_overlaps;
+        best = other.clear_pairs > 2 * best.clear_pairs && !is_guesswork ? other : best;
     }
     return best;
 }

@@ -290,7 +290,7 @@ static void check_report(struct answering *all, const struct region_request *req
         call_warn(call, "async_not_followed",
                   "Work such as %.200s left its thread, and no task events follow it. Durations are right, but thread "
                   "states are only those of the thread that began it. For .NET, record "
-                  "System.Threading.Tasks.TplEventSource with the keywords 0x1C3.",
+                  "System.Threading.Tasks.TplEventSource at level 5 with the keywords 0xC3.",
                   all->lost->name);
     }
     check_pairs(call, &all->report);

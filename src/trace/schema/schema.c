@@ -1,6 +1,8 @@
 #include "trace/schema/schema.h"
 
+#include "base/map.h"
 #include "base/sort.h"
+#include "base/string_pool.h"
 #include "base/utf8.h"
 
 void layout_add(struct layout_builder *builder, struct field field) {
@@ -35,12 +37,34 @@ struct extent layout_extent_in(struct layout_builder *builder, const char *name)
     return (struct extent){0};
 }
 
+// A JSON object cannot hold a key twice, so the second "Size" among the same members becomes "Size#2".
+static void number_repeated_names(struct arena *arena, struct field *first, const struct field *end) {
+    struct arena scratch = {0};
+    struct string_pool names = {.arena = &scratch};
+    struct map uses = {0};
+    for (struct field *field = first; field < end && !scratch.failed; field += 1 + field->descendants) {
+        while (!field->is_hidden && !arena->failed && !scratch.failed) {
+            uint32_t *count = map_insert(&scratch, &uses, string_pool_add_text(&names, field->name), 0);
+            if (!count || ++*count == 1) {
+                break;
+            }
+            field->name = arena_format(arena, "%s#%u", field->name, (unsigned)*count);
+        }
+        number_repeated_names(arena, field + 1, field + 1 + field->descendants);
+    }
+    arena->failed |= scratch.failed;
+    arena_deinit(&scratch);
+}
+
 struct layout layout_finish(struct layout_builder *builder) {
     if (builder->is_broken) {
         ARRAY_PUSH(builder->arena, &builder->fields, (struct field){.name = "", .type = FIELD_UNKNOWN});
     }
     while (builder->depth) {
         close_struct(builder);
+    }
+    if (builder->fields.count) {
+        number_repeated_names(builder->arena, builder->fields.items, builder->fields.items + builder->fields.count);
     }
     return (struct layout){builder->fields.items, builder->fields.count};
 }
