@@ -22,7 +22,6 @@ static int64_t id_of(const cJSON *kind) {
 // TraceEvent leaves the opcode out of a TraceLogging event's name.
 static int64_t count_of_name(const cJSON *counts, const char *name, int64_t opcode) {
     const char *suffix = standard_opcode_name((unsigned)opcode);
-    suffix = suffix && !fold_ends_with(name, suffix) ? suffix : NULL;
     const cJSON *row = row_named(counts, "key", suffix ? arena_format(test_arena(), "%s/%s", name, suffix) : name);
     return row ? int_at(row, "count") : 0;
 }

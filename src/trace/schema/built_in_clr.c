@@ -246,10 +246,10 @@ const struct built_in_events clr_private_events[] = {
 #define TASK "OriginatingTaskSchedulerID:i32 OriginatingTaskID:i32 TaskID:i32"
 const struct built_in_events task_events[] = {
     {"TaskScheduled", "7:Send", 0, 1, TASK " CreatingTaskID:i32 TaskCreationOptions:i32 ? appDomain:i32"},
-    {"TaskStarted", "8", 0, 0, TASK},
-    {"TaskCompleted", "9", 0, 1, TASK " IsExceptional:bool"},
+    {"TaskExecute", "8:Start", 0, 0, TASK},
+    {"TaskExecute", "9:Stop", 0, 1, TASK " IsExceptional:bool"},
     {"TaskWait", "10:Send", 0, 3, TASK " Behavior=WaitBehavior ? ContinueWithTaskID:i32"},
-    {"TaskWaitEnd", "11", 0, 0, TASK},
+    {"TaskWait", "11:Stop", 0, 0, TASK},
     {"AwaitTaskContinuationScheduled", "12:Send", 0, 0,
      "OriginatingTaskSchedulerID:i32 OriginatingTaskID:i32 ContinueWithTaskId:i32"},
     {"TaskWaitContinuationComplete", "13", 0, 0, "TaskID:i32"},

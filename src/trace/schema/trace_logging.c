@@ -1,7 +1,5 @@
 #include "trace/schema/trace_logging.h"
 
-#include "base/utf8.h"
-
 enum {
     MORE_FOLLOWS = 0x80,
     TYPE_MASK = 0x1F,
@@ -103,9 +101,7 @@ const struct event_schema *trace_logging_schema(struct arena *arena, struct byte
     while (cursor_left(&in) && !builder.is_broken) {
         read_field(&builder, &in);
     }
-    const char *opcode_name = standard_opcode_name(opcode);
-    bool is_in_name = opcode_name && fold_ends_with(name, opcode_name); // "RequestStart" needs no "/Start"
     *schema = (struct event_schema){
-        .task = *name ? name : NULL, .opcode = is_in_name ? NULL : opcode_name, .layout = layout_finish(&builder)};
+        .task = *name ? name : NULL, .opcode = standard_opcode_name(opcode), .layout = layout_finish(&builder)};
     return schema;
 }
