@@ -26,13 +26,14 @@ struct header {
 // Then comes one checksum of the header and of every chunk's checksum.
 enum { FIRST_TABLE_AT = sizeof(struct header) + sizeof(uint64_t) };
 
+static const uint8_t padding[TABLE_ALIGNMENT];
+
 struct chunk {
     struct bytes bytes;
     uint64_t checksum;
 };
 
 static struct header header_for(const char *source_key, size_t file_count) {
-
     struct header header;
     memset(&header, 0, sizeof header);
     memcpy(header.magic, "etwlens index\r\n", sizeof header.magic);
@@ -80,7 +81,6 @@ static bool checksum_all(const struct header *header, const struct bytes tables[
 
 static bool write_content(struct file *file, const struct trace *trace, const char *source_key,
                           const struct progress *progress, struct error *err) {
-    static const uint8_t padding[TABLE_ALIGNMENT];
 #define TABLE_BYTES(type, name) {(const uint8_t *)trace->name.items, trace->name.count * sizeof(type)},
     const struct bytes tables[TABLE_COUNT] = {TRACE_TABLES(TABLE_BYTES)};
     struct header header = header_for(source_key, trace->facts.file_count);
@@ -136,7 +136,10 @@ static bool adopt_tables(struct trace *trace, const char *source_key, const stru
     }
     struct bytes tables[TABLE_COUNT];
     for (size_t i = 0; i < TABLE_COUNT; i++) {
-        cursor_seek(&in, aligned(in.at));
+        struct bytes gap = cursor_bytes(&in, aligned(in.at) - in.at);
+        if (gap.size && memcmp(gap.data, padding, gap.size) != 0) {
+            return fail_unusable(err, "damaged");
+        }
         tables[i] = cursor_bytes(&in, header->sizes[i]);
     }
     uint64_t checksum;

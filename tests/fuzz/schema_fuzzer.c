@@ -72,9 +72,7 @@ void fuzz(struct arena *arena, struct bytes input) {
     }
     struct schema_set set = {arena};
     struct error err = {0};
-    if (!manifest_read(description, NULL, &set, &err)) {
-        require_clear_error(&err);
-    }
+    REQUIRE(manifest_read(description, NULL, &set, &err) || *err.cause);
     for (size_t i = 0; i < set.schemas.count; i++) {
         decode(arena, set.schemas.items[i], payload);
     }
