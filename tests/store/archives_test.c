@@ -27,6 +27,24 @@ Test(archives, are_told_by_their_bytes_and_not_their_names) {
     cr_expect_eq(samples_in(saved("plain.zip", sampled_trace(20))), 20);
 }
 
+// Visual Studio packs some .diagsession files so. libarchive writes no cabinet, so this one is laid out by hand.
+Test(archives, a_cabinet_is_read) {
+    enum { FILE_AT = 44, DATA_AT = FILE_AT + 16 + sizeof "a.etl" };
+    struct bytes trace = sampled_trace(6);
+    uint32_t size = (uint32_t)trace.size;
+    const uint32_t header[] = {0, DATA_AT + 8 + size, 0, FILE_AT, 0, 0x00010103, 1, 0};
+    const uint32_t folder_and_file[] = {DATA_AT, 1, size, 0, 0x00210000, 0};
+    const uint32_t block[] = {0, size << 16 | size};
+    struct text cabinet = {.arena = test_arena()};
+    text_add(&cabinet, "MSCF");
+    text_add_bytes(&cabinet, header, sizeof header);
+    text_add_bytes(&cabinet, folder_and_file, sizeof folder_and_file);
+    text_add_bytes(&cabinet, "a.etl", sizeof "a.etl");
+    text_add_bytes(&cabinet, block, sizeof block);
+    text_add_bytes(&cabinet, trace.data, trace.size);
+    cr_expect_eq(samples_in(saved("a.diagsession", (struct bytes){(uint8_t *)cabinet.chars, cabinet.size})), 6);
+}
+
 Test(archives, names_of_every_kind_work_and_nothing_lands_outside) {
     const char *outside = scratch_file("outside.pdb");
     struct bytes text = bytes_of("text");

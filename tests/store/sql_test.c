@@ -297,6 +297,7 @@ Test(sql, errors_teach) {
     expect_refusal(path, "SELECT 1 FROM samples WHERE processName = \"app\"", ERROR_CODE_INVALID_ARGUMENT,
                    "single quotes");
     expect_refusal(path, "SELECT TOP 5 pid FROM samples", ERROR_CODE_INVALID_ARGUMENT, "at character 12");
+    expect_refusal(path, "SELECT function FROM samples, stacks", ERROR_CODE_INVALID_ARGUMENT, "its table before it");
     expect_refusal(path, "SELECT ?", ERROR_CODE_INVALID_ARGUMENT, "parameter");
     expect_refusal(path, "-- nothing", ERROR_CODE_INVALID_ARGUMENT, "no statement");
     expect_refusal(NO_TRACE, "SELECT 1", ERROR_CODE_INVALID_ARGUMENT, "needs path");

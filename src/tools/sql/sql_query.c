@@ -123,6 +123,8 @@ static bool fail_in_sqlite(struct sql_query *query, const char *sql) {
         error_suggest(call->err, "The tables are %s.", table_names(call->arena));
     } else if (strstr(message, "no such column")) {
         suggest_columns(query);
+    } else if (strstr(message, "ambiguous column")) {
+        error_suggest(call->err, "Put its table before it, as in stack_frames.function.");
     }
     return false;
 }

@@ -22,8 +22,8 @@ static const struct {
     {"Which command lines used the CPU in the first second?",
      "SELECT p.commandLine, count(*) AS samples FROM samples s JOIN processes p ON p.pid = s.pid AND p.startUs = "
      "s.processStartUs WHERE s.timeUs < 1000000 GROUP BY 1 ORDER BY 2 DESC LIMIT 5"},
-    {"Which events are there?",
-     "SELECT provider, eventName, count(*) AS events FROM events GROUP BY 1, 2 ORDER BY 3 DESC LIMIT 20"},
+    {"Which events are in the first second?", "SELECT provider, eventName, count(*) AS events FROM events WHERE timeUs "
+                                              "< 1000000 GROUP BY 1, 2 ORDER BY 3 DESC LIMIT 20"},
     {"What is in an event's payload?",
      "SELECT timeUs, fields ->> 'Reason' AS reason FROM events WHERE eventName = 'GC/Start' LIMIT 5"},
 };
@@ -168,7 +168,7 @@ const struct tool sql_tools[] = {
         .top = 100,
         .args = ARGS({"path", ARG_TRACE, "Trace id or file", .aliases = "traceId tracePath"},
                      {"sql", ARG_STRING, "One SELECT", .aliases = "query"},
-                     {"timeoutSeconds", ARG_INT, "Time limit", .fallback = "10", .min = 1, .max = 300}),
+                     {"timeoutSeconds", ARG_INT, "Time limit", .fallback = "20", .min = 1, .max = 300}),
         .handler = answer_query,
         .example = "{\"path\": \"app.etl\", \"sql\": \"SELECT module, count(*) FROM samples GROUP BY 1 ORDER BY 2 DESC "
                    "LIMIT 5\"}",
