@@ -27,7 +27,7 @@ Test(archives, are_told_by_their_bytes_and_not_their_names) {
     cr_expect_eq(samples_in(saved("plain.zip", sampled_trace(20))), 20);
 }
 
-// Visual Studio packs some .diagsession files so. libarchive writes no cabinet, so this one is laid out by hand.
+// libarchive writes no cabinet, so this one is laid out by hand.
 Test(archives, a_cabinet_is_read) {
     enum { FILE_AT = 44, DATA_AT = FILE_AT + 16 + sizeof "a.etl" };
     struct bytes trace = sampled_trace(6);
