@@ -1,0 +1,187 @@
+#include "store/symbol_upload.h"
+
+#include "base/byte_size.h"
+#include "base/memory.h"
+#include "base/utf8.h"
+#include "store/archive_reader.h"
+#include "store/audit.h"
+#include "store/state.h"
+#include "store/unpack.h"
+#include "symbols/lookup.h"
+
+enum { COPY_SIZE = 1 << 18, SPACE_CHECK_INTERVAL = 16 << 20 };
+
+#define WHAT_TO_SEND "Send a PDB, a binary, or a zip of them, under the file's own name."
+
+static bool check_size(const struct symbol_upload *upload, uint64_t size, struct error *err) {
+    uint64_t limit = store_get_options(upload->store)->max_upload;
+    return !limit || size <= limit ||
+           FAIL(err, ERROR_CODE_TOO_LARGE, "Send fewer files at once, or raise --max-upload.",
+                "The upload is above the limit of %s.", byte_size_text(limit).chars);
+}
+
+static bool begin_file(struct symbol_upload *upload, struct staged_file *staged, struct error *err) {
+    return staged_file_begin(upload->arena, symbol_service_store_folder(upload->symbols), staged, err);
+}
+
+static bool write_piece(struct symbol_upload *upload, struct staged_file *to, struct bytes piece, struct error *err) {
+    upload->written += piece.size;
+    if (upload->written > upload->space_checked_until) {
+        upload->space_checked_until = upload->written + SPACE_CHECK_INTERVAL;
+        if (!store_check_space(upload->store, SPACE_CHECK_INTERVAL, err)) {
+            return false;
+        }
+    }
+    return file_write(to->file, piece.data, piece.size, err);
+}
+
+bool symbol_upload_begin(struct symbol_upload *upload, uint64_t size, struct error *err) {
+    struct symbol_file_id id;
+    if (!symbol_file_set_name(&id, upload->name) || strcmp(id.name, upload->name) != 0) {
+        return FAIL(err, ERROR_CODE_INVALID_ARGUMENT, WHAT_TO_SEND, "\"%.200s\" cannot be a file's name.", upload->name);
+    }
+    return check_size(upload, size, err) && store_check_space(upload->store, size, err) && begin_file(upload, &upload->body, err);
+}
+
+bool symbol_upload_write(struct symbol_upload *upload, struct bytes piece, struct error *err) {
+    upload->size += piece.size;
+    return check_size(upload, upload->size, err) && write_piece(upload, &upload->body, piece, err);
+}
+
+// "app.pdb" for "app.pd_", and for an MSFZ file's "app.pdz".
+static const char *plain_name(struct arena *arena, const char *name) {
+    static const char *const endings[][2] = {{".pd_", "b"}, {".pdz", "b"}, {".dl_", "l"}, {".ex_", "e"}, {".sy_", "s"}};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        if (fold_ends_with(name, endings[i][0])) {
+            return arena_format(arena, "%.*s%s", (int)strlen(name) - 1, name, endings[i][1]);
+        }
+    }
+    return name;
+}
+
+static bool store_file(struct symbol_upload *upload, struct staged_file *staged, const char *name,
+                       const struct progress *progress, struct error *err) {
+    struct stored_symbol_file stored = {0};
+    struct file_info info, held = {0};
+    if (!symbol_file_set_name(&stored.id, plain_name(upload->arena, name))) {
+        return FAIL(err, ERROR_CODE_BAD_SYMBOLS, WHAT_TO_SEND, "Its name cannot be a file's.");
+    }
+    if (!symbol_file_identify(staged->file, &stored.id, err) || !file_get_info(staged->file, &info, err)) {
+        return false;
+    }
+    if (stored.id.kind != SYMBOL_FILE_BINARY) {
+        struct symbol_table *table = symbol_file_read(staged->file, &stored.id, progress, err);
+        symbol_table_release(table);
+        if (!table) {
+            return false;
+        }
+    }
+    struct symbol_file_id folded = stored.id;
+    utf8_to_lower(folded.name);
+    const char *path = symbol_file_store_path(upload->arena, &folded);
+    bool is_held = path_get_info(arena_format(upload->arena, "%s/%s", staged->folder, path), &held, &(struct error){0});
+    stored.is_new = !is_held || held.size < info.size;
+    stored.size = stored.is_new ? info.size : held.size;
+    if (stored.is_new) {
+        if (!staged_file_publish(staged, path, err)) {
+            return false;
+        }
+        symbol_service_forget(upload->symbols, stored.id.name);
+        audit_record(upload->store, upload->caller, "upload_symbols", "key", path, NULL);
+    }
+    return ARRAY_PUSH(upload->arena, &upload->stored, stored) || fail_out_of_memory(err);
+}
+
+static bool add_file(struct symbol_upload *upload, struct staged_file *staged, const char *name, unsigned depth,
+                     const struct progress *progress, struct error *err);
+
+// `to` is NULL for an entry that is not kept. That is read all the same, so that the limit covers it.
+static bool copy_entry(struct symbol_upload *upload, struct archive_reader *reader, struct staged_file *to,
+                       const struct progress *progress, struct error *err) {
+    uint64_t allowance = MAX(UNPACK_MIN_ALLOWANCE, upload->size * UNPACK_MAX_EXPANSION);
+    uint8_t *block = memory_resize(NULL, COPY_SIZE);
+    bool ok = block || fail_out_of_memory(err);
+    for (size_t got = COPY_SIZE; ok && got == COPY_SIZE;) {
+        ok = progress_step(progress, "unpacking", upload->written, 0, err) && archive_reader_read(reader, block, COPY_SIZE, &got) &&
+             (!to || write_piece(upload, to, (struct bytes){block, got}, err));
+        upload->written += to ? 0 : got;
+        ok = ok && (upload->written - upload->size <= allowance ||
+                    FAIL(err, ERROR_CODE_TOO_LARGE, "Send its files one by one.",
+                         "The archive expands to more than %s, the limit for one of its size.", byte_size_text(allowance).chars));
+    }
+    memory_free(block);
+    return ok;
+}
+
+static bool add_entry(struct symbol_upload *upload, struct archive_reader *reader, const char *name, unsigned depth,
+                      const struct progress *progress, struct error *err) {
+    static const char *const archive_endings[] = {".zip", ".cab", ".nupkg", ".snupkg"};
+    bool is_wanted = symbol_file_name_is_wanted(name);
+    for (size_t i = 0; i < COUNT_OF(archive_endings); i++) {
+        is_wanted |= fold_ends_with(name, archive_endings[i]);
+    }
+    if (!is_wanted || strncmp(name, "._", 2) == 0) {
+        return copy_entry(upload, reader, NULL, progress, err);
+    }
+    struct staged_file staged;
+    struct error refusal = {0};
+    bool ok = begin_file(upload, &staged, err) && copy_entry(upload, reader, &staged, progress, err);
+    if (ok && !add_file(upload, &staged, name, depth, progress, &refusal)) {
+        ok = refusal.code == ERROR_CODE_BAD_SYMBOLS || FAIL(err, refusal.code, refusal.next_step, "%s", refusal.cause);
+        ARRAY_PUSH(upload->arena, &upload->skipped, (struct skipped_symbol_file){name, arena_string(upload->arena, refusal.cause)});
+    }
+    staged_file_discard(&staged);
+    return ok;
+}
+
+static bool add_archive(struct symbol_upload *upload, struct file *file, const char *name, unsigned depth,
+                        const struct progress *progress, struct error *err) {
+    struct arena scratch = {0};
+    struct archive_reader *reader = archive_reader_open(&scratch, file, name, err);
+    for (struct archive_item item; reader && !err->code && archive_reader_next(reader, &item);) {
+        // A compressed file has no entry name: app.pdb.gz holds app.pdb.
+        int stem_size = (int)(strrchr(name, '.') ? (size_t)(strrchr(name, '.') - name) : strlen(name));
+        const char *entry = safe_file_name(upload->arena, *item.name ? item.name : arena_format(&scratch, "%.*s", stem_size, name));
+        if (++upload->entries > UNPACK_MAX_ENTRIES) {
+            error_set(err, ERROR_CODE_TOO_LARGE, "The archive has more than %d entries.", UNPACK_MAX_ENTRIES);
+            error_suggest(err, "Pack only the PDBs and binaries.");
+        } else if (!add_entry(upload, reader, item.is_regular ? entry : "", depth + 1, progress, err)) {
+            break;
+        }
+    }
+    archive_reader_close(reader);
+    arena_deinit(&scratch);
+    if (err->code == ERROR_CODE_BAD_TRACE) {
+        err->code = ERROR_CODE_BAD_SYMBOLS;
+        error_suggest(err, "Pack it again, with no password.");
+    }
+    return !err->code;
+}
+
+static bool add_file(struct symbol_upload *upload, struct staged_file *staged, const char *name, unsigned depth,
+                     const struct progress *progress, struct error *err) {
+    uint8_t bytes[ARCHIVE_SIGNATURE_SIZE];
+    struct bytes start = {bytes, 0};
+    if (!file_read_at(staged->file, 0, bytes, sizeof bytes, &start.size, err)) {
+        return false;
+    }
+    return archive_has_signature(start) && depth < UNPACK_MAX_DEPTH ? add_archive(upload, staged->file, name, depth, progress, err)
+                                                                    : store_file(upload, staged, name, progress, err);
+}
+
+bool symbol_upload_finish(struct symbol_upload *upload, const struct progress *progress, struct error *err) {
+    if (!add_file(upload, &upload->body, upload->name, 0, progress, err)) {
+        if (err->code == ERROR_CODE_BAD_SYMBOLS && !upload->entries) {
+            error_suggest(err, WHAT_TO_SEND);
+        }
+        return false;
+    }
+    const struct skipped_symbol_file *first = upload->skipped.count ? upload->skipped.items : NULL;
+    return upload->stored.count ||
+           FAIL(err, ERROR_CODE_BAD_SYMBOLS, WHAT_TO_SEND, "The archive holds no PDB or binary that can be read.%s",
+                first ? arena_format(upload->arena, " %s: %s", first->name, first->reason) : "");
+}
+
+void symbol_upload_close(struct symbol_upload *upload) {
+    staged_file_discard(&upload->body);
+}
