@@ -93,6 +93,10 @@ bool frame_names_resolve(struct frame_names *names, const uint64_t *module_weigh
     return symbol_snapshot_add(&names->symbols, module_weights, total_weight, err);
 }
 
+bool frame_names_skips_light_modules(const struct frame_names *names) {
+    return names->symbols.context && module_is_too_light(names->symbols.context, 0, 1);
+}
+
 const struct symbol_table *frame_names_table(const struct frame_names *names, uint32_t module) {
     return names->symbols.modules[module].table;
 }

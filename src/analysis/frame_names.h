@@ -35,6 +35,8 @@ void frame_names_destroy(struct frame_names *names);
 MUST_USE bool frame_names_resolve(struct frame_names *names, const uint64_t *module_weights, uint64_t total_weight,
                                   struct error *err);
 
+bool frame_names_skips_light_modules(const struct frame_names *names);
+
 // The frame's names, innermost inlined function first, and how many there are: at least one.
 // `is_return_address` is true for all but a stack's leaf: such an address is just past its call, which may have been
 // the last instruction of a function or of an inlined body.

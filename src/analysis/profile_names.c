@@ -1,4 +1,5 @@
 // Names each distinct frame of a profile once, so that reading a stack costs one array look-up a frame.
+#include "analysis/code_weights.h"
 #include "analysis/profile.h"
 
 // A frame's code is 0 if the profile lacks it, or else its function plus 1, or HAS_LIST and a place in `lists`.
@@ -13,7 +14,7 @@ enum {
     MARK_IS_NAMED = 32
 };
 
-// Module weights only order the search for symbols and cut it short, so this many stacks stand for all.
+// Module weights only order the search for symbols, so this many stacks stand for all.
 enum { STACKS_WEIGHED = 8192 };
 
 // What becomes of a name that patterns are matched against.
@@ -157,6 +158,13 @@ static bool resolve_modules(struct profile *profile, const uint64_t *used, struc
         if (job.weight >= step) {
             walk_stack(trace, profile->stacks.items[i].stack, weigh_module, &job);
             job.weight = 0;
+        }
+    }
+    // Those are estimates, which will do for the order but not for leaving a module out.
+    struct code_weights exact = {0};
+    if (frame_names_skips_light_modules(profile->codes->naming.names) && code_weigh_modules(profile, &exact)) {
+        for (size_t module = 0; module < exact.count; module++) {
+            job.weights[module] = job.weights[module] ? MAX(exact.items[module].inclusive, 1) : 0;
         }
     }
     bool ok = frame_names_resolve(profile->codes->naming.names, job.weights, total, err);

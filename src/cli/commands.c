@@ -29,6 +29,10 @@ static const struct command commands[] = {
     {"upload", "FILE --url URL", "Send a trace to a server, with the symbol folders beside it",
      "A broken upload resumes, in this run or the next. The answer is JSON, with the traceId to use as path.\n",
      upload_command},
+    {"symbols", "fetch LIST ARCHIVE", "Download the symbols that a server with no internet lacks, into a zip",
+     "LIST is the saved answer of diagnose_symbols, a file with one key a line, or - for stdin. Send the zip to\n"
+     "the server with PUT /symbols/NAME. Example: etwlens symbols fetch missing.json symbols.zip --public-symbols\n",
+     symbols_command},
     {"token", "add NAME | list | revoke NAME-OR-ID", "Manage access tokens, also while the server runs",
      "'add' prints the new token alone, this once. Use the server's --data-dir or --config.\n", token_command},
     {"cert", "", "Make a self-signed certificate for a first try of HTTPS",

@@ -16,6 +16,7 @@ command_function serve_command, call_command, stdio_command, upload_command, tok
 
 // Writes the certificate and key that `cert` would. Gives the names that they cover, or NULL.
 MUST_USE const char *cert_create(struct settings *settings, struct error *err);
+command_function symbols_command;
 
 // For words that fit no form of the command. Gives EXIT_CODE_FAILED.
 int command_misused(const char *command, struct error *err);

@@ -11,7 +11,7 @@ static const struct setting table[] = {
      "Read settings from this file", .is_flag_only = true},
     {"listen", SETTING_TEXT, AT(http.listen), "HOST:PORT", "serve", "Where to listen; port 0 picks a free one",
      .fallback = "127.0.0.1:8642"},
-    {"data-dir", SETTING_PATH, AT(store.data_dir), "FOLDER", LOCAL " token cert",
+    {"data-dir", SETTING_PATH, AT(store.data_dir), "FOLDER", LOCAL " token cert symbols",
      "Holds uploads, tokens and caches (default: etwlens in the user's data folder)"},
     {"trace-root", SETTING_PATH, AT(trace_roots), "FOLDER", LOCAL, "A folder whose traces are read in place",
      .is_list = true},
@@ -77,7 +77,8 @@ static const struct setting table[] = {
 
     {"url", SETTING_TEXT, AT(url), "URL", CLIENT, "The server to use; its token is read from ETWLENS_TOKEN",
      .is_flag_only = true},
-    {"ca-cert", SETTING_PATH, AT(ca_cert), "FILE", CLIENT " serve", "Trust these PEM certificates for outgoing HTTPS"},
+    {"ca-cert", SETTING_PATH, AT(ca_cert), "FILE", CLIENT " serve symbols",
+     "Trust these PEM certificates for outgoing HTTPS"},
     {"core", SETTING_SWITCH, AT(is_core), NULL, "stdio register", "Offer only the core tools, as /mcp/core does",
      .is_flag_only = true},
 

@@ -62,6 +62,9 @@ static const struct route routes[] = {
      .request_type = "application/offset+octet-stream", .success = 204},
     {"DELETE", "/tus/{upload}", ROLE_WRITER, answer_tus_delete, "tus 1.0: give up an upload", .success = 204},
 
+    {"PUT", "/symbols/{name}", ROLE_WRITER, answer_symbol_upload, "Add a PDB, a binary or an archive of them",
+     &symbol_upload_body, .request_type = BYTES, .success = 201},
+
     {"GET", "/exports/{export}/{name}", ROLE_READER, answer_export, "A file that export_trace wrote",
      .reply_type = BYTES},
     {"GET", "/handoffs/{handoff}", ROLE_READER, answer_handoff, "A handoff, as JSON or as Markdown", .query = "format"},

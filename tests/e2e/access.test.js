@@ -46,6 +46,7 @@ const routes = {
   "GET /tus/{upload}": "writer",
   "PATCH /tus/{upload}": "writer",
   "DELETE /tus/{upload}": "writer",
+  "PUT /symbols/{name}": "writer",
   "GET /exports/{export}/{name}": "reader",
   "GET /handoffs/{handoff}": "reader",
 };

@@ -1,0 +1,213 @@
+// Symbols on a shared box, on one with no internet, and under each option.
+import assert from "node:assert/strict";
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, before, describe, test } from "node:test";
+
+import { call, isWindowsBuild, nativePath, output, run, scratchFolder, until } from "./support/program.js";
+import { addToken, startServer } from "./support/server.js";
+import { buildHot, cabinet, hotSource, needsLlvm, startSymbolServer, writeFiles, writeTrace } from "./support/symbols.js";
+
+describe("symbol settings", needsLlvm, () => {
+  const root = scratchFolder();
+  const path = nativePath(join(root, "hot.etl"));
+  let hot, store;
+
+  const hottest = async (client, trace = path) => (await client.api("cpu_top_functions", { path: trace })).rows[0].function;
+  const ownData = () => ["--data-dir", nativePath(scratchFolder())];
+  const diagnose = async (flags, options) => (await call("diagnose_symbols", { path }, flags, options)).modules[0];
+  const lastAnswer = (row) => row.tried.findLast(({ place }) => place.startsWith("http"));
+
+  before(async () => {
+    store = await startSymbolServer();
+    hot = buildHot({ streams: { sourcelink: JSON.stringify({ documents: { "C:\\build\\*": `${store.url}/source/*` } }) } });
+    writeTrace(join(root, "hot.etl"), [hot.image], [[5, `hot+0x${hot.divide.toString(16)}<hot+0x${hot.afterCall.toString(16)}`]]);
+    store.files.set(`/good/${hot.pdbKey}`, hot.pdb).set(`/good/${hot.exeKey}`, hot.exe).set("/source/hot.c", hotSource);
+  });
+  after(() => store.stop());
+
+  describe("on a box with tokens", () => {
+    let server, ann, bob, reader;
+    const ownEntry = () => `SRV*${store.url}/empty`;
+
+    before(async () => {
+      const dataDir = scratchFolder();
+      const tokens = [await addToken(dataDir, "ann"), await addToken(dataDir, "bob"), await addToken(dataDir, "rita", "reader")];
+      const withSecrets = ownEntry().replace("://", "://user:hidden1@") + "?signature=hidden2";
+      server = await startServer(["--trace-root", nativePath(root), "--symbol-path", withSecrets], { dataDir });
+      [ann, bob, reader] = tokens.map((token) => server.as(token));
+    });
+    after(() => server.stop());
+
+    test("one user's path, and what it downloads, changes no other's answers", async () => {
+      const { currentSymbolPath } = await ann.api("add_symbol_server", { url: `${store.url}/good` });
+      assert.match(currentSymbolPath, new RegExp(`^SRV\\*${store.url}/empty;SRV\\*.*/symbols/cache\\*${store.url}/good$`));
+      assert.equal(await hottest(ann), "hot!hot");
+      assert.equal(await hottest(bob), "hot!?");
+      assert.equal((await bob.api("diagnose_symbols", { path })).currentSymbolPath, ownEntry());
+
+      const asked = store.countBelow("/good/");
+      await reader.api("add_symbol_server", { url: `${store.url}/good` });
+      assert.deepEqual([await hottest(reader), store.countBelow("/good/")], ["hot!hot", asked]);
+    });
+
+    test("secrets in the server's path are sent, never shown, and survive a round trip", async () => {
+      await ann.api("symbol_cache", { action: "clear" });
+      await ann.api("set_symbol_path", { path: ownEntry(), append: false });
+      const answers = [];
+      for (const tool of ["diagnose_symbols", "load_trace", "inspect_trace"]) {
+        answers.push(await ann.api(tool, { path }));
+      }
+      answers.push(await ann.api("symbol_cache"));
+      assert.doesNotMatch(JSON.stringify(answers) + server.running.output.stderr, /hidden\d/);
+      assert.equal(answers.at(-1).failures.length, 1);
+      const { query, authorization } = store.requests.at(-1);
+      assert.deepEqual([query, authorization], ["?signature=hidden2", `Basic ${btoa("user:hidden1")}`]);
+    });
+
+    test("a caller can name only what the configuration allows", async () => {
+      const outside = writeFiles(scratchFolder(), { "hot.pdb": hot.pdb });
+      const other = await startSymbolServer();
+      symlinkSync(outside, join(root, "link"));
+      const refused = [
+        ["add_symbol_server", { url: other.url }],
+        ["add_symbol_server", { url: `${store.url}@${other.url.slice("http://".length)}` }],
+        ["add_symbol_server", { url: `${store.url}/good`, cacheDir: nativePath(outside) }],
+        ["set_symbol_path", { path: nativePath(outside) }],
+        ["set_symbol_path", { path: `${nativePath(root)};CACHE*${nativePath(root)}/../x` }],
+        ["set_symbol_path", { path: nativePath(join(server.dataDir, "symbols")) }],
+        ["source_lines", { path, function: "hot!hot", sourcePath: nativePath(outside) }],
+        ...(isWindowsBuild ? [] : [["set_symbol_path", { path: join(root, "link") }]]),
+      ];
+      for (const [tool, json] of refused) {
+        const reply = await bob.request("POST", `/api/${tool}`, { json });
+        assert.equal(reply.status, 403, `${JSON.stringify(json)}: ${reply.text}`);
+        assert.match(reply.json.error.message, /--symbol-allow/);
+      }
+      assert.equal((await bob.api("diagnose_symbols", { path })).currentSymbolPath, ownEntry());
+      assert.deepEqual(other.requests, []);
+      assert.equal((await reader.request("POST", "/api/symbol_cache", { json: { action: "clear" } })).status, 403);
+      await other.stop();
+    });
+
+    test("PUT /symbols refuses what is not a symbol file", async () => {
+      for (const [name, body, part] of [
+        ["hot.pdb", "<html><body>Sign in</body></html>", /HTML page/],
+        ["hot.pdb", "", /empty/],
+        ["hot.pdb", hot.pdb.subarray(0, 8192), /cut or damaged/],
+        ["all.cab", cabinet({ "notes.txt": Buffer.from("x") }), /holds no PDB/],
+        ["..%2Fhot.pdb", hot.pdb, /./],
+        ["nul.pdb", hot.pdb, /file's name/],
+        ["hot.pdb?private", hot.pdb, /private/],
+      ]) {
+        const reply = await ann.request("PUT", `/symbols/${name}`, { body: Buffer.from(body) });
+        assert.ok(reply.status >= 400 && reply.status < 500, `${name}: ${reply.text}`);
+        assert.match(reply.json.error.message, part);
+      }
+      assert.equal(await hottest(bob), "hot!?");
+      await until(() => !readdirSync(join(server.dataDir, "symbols/store/.staging")).length);
+    });
+
+    test("PUT /symbols serves everyone at once", async () => {
+      const files = { "bin\\HOT.pd_": cabinet({ "HOT.pdb": hot.pdb }), "..\\hot.exe": hot.exe, "cut.pdb": hot.pdb.subarray(0, 600) };
+      const first = await ann.request("PUT", "/symbols/build.cab", { body: cabinet(files) });
+      assert.equal(first.status, 201, first.text);
+      assert.deepEqual(first.json.files.map(({ key }) => key.toLowerCase()), [hot.pdbKey.toLowerCase(), hot.exeKey.toLowerCase()]);
+      assert.deepEqual(first.json.skipped.map(({ name }) => name), ["cut.pdb"]);
+      assert.equal(await hottest(bob), "hot!hot");
+      assert.equal((await bob.api("disassemble", { path, function: "hot!hot" })).hottest[0].exclusiveSamples, 5);
+      const again = await ann.request("PUT", "/symbols/hot.pdb", { body: hot.pdb });
+      assert.deepEqual([again.status, again.json.files[0].isNew], [200, false]);
+    });
+  });
+
+  test("a box with no internet lists its missing keys, and takes the archive that is fetched for them", async (t) => {
+    const symbolPath = ["--symbol-path", `SRV*${store.url}/good`];
+    const server = await startServer(["--trace-root", nativePath(root), "--offline", ...symbolPath]);
+    t.after(() => server.stop());
+    const asked = store.requests.length;
+    const answer = await server.api("diagnose_symbols", { path });
+    assert.deepEqual([answer.modules[0].lookupStatus, answer.missingKeys], ["offline", [hot.pdbKey]]);
+    assert.equal(store.requests.length, asked);
+
+    const folder = scratchFolder();
+    const [list, archive] = [join(folder, "missing.json"), join(folder, "symbols.zip")];
+    const absent = hot.pdbKey.replaceAll("hot", "absent");
+    writeFileSync(list, JSON.stringify({ ...answer, missingKeys: [hot.pdbKey, absent] }));
+    const fetch = (from) => ["symbols", "fetch", from, nativePath(archive), ...symbolPath, ...ownData()];
+    const nothing = await run(fetch("-"), { input: `# only this\r\n${absent}\r\n` });
+    assert.deepEqual([nothing.code, existsSync(archive)], [1, false]);
+    assert.match((await run(fetch("-"), { input: "../../x/1/x" })).stderr, /not a symbol key/);
+    const report = JSON.parse(await output(fetch(nativePath(list))));
+    assert.deepEqual([report.fetchedCount, report.missing], [1, [{ key: absent, result: "not_found" }]]);
+
+    assert.equal((await server.request("PUT", "/symbols/symbols.zip", { body: readFileSync(archive) })).status, 201);
+    const askedLater = store.requests.length;
+    const { rows, files } = await server.api("source_lines", { path, function: "hot!hot" });
+    assert.deepEqual([rows[0].exclusiveSamples, files[0].status, store.requests.length], [5, "offline", askedLater]);
+  });
+
+  test("an uploaded archive's own PDB is used for that trace alone", async (t) => {
+    const server = await startServer(["--trace-root", nativePath(root)]);
+    t.after(() => server.stop());
+    const archive = cabinet({ "t.etl": readFileSync(join(root, "hot.etl")), "deep\\er\\Hot.PDB": hot.pdb });
+    assert.equal(await hottest(server, (await server.upload("both.cab", archive)).traceId), "hot!hot");
+    assert.equal(await hottest(server), "hot!?");
+  });
+
+  test("_NT_SYMBOL_PATH is appended unless switched off, and --public-symbols comes last", async () => {
+    const env = { _NT_SYMBOL_PATH: nativePath(hot.folder) };
+    assert.equal((await diagnose(ownData(), { env })).lookupStatus, "loaded");
+    assert.equal((await diagnose([...ownData(), "--no-nt-symbol-path"], { env })).lookupStatus, "not_found");
+    const flags = [...ownData(), "--offline", "--public-symbols", "--symbol-path", "first"];
+    const { symbolStatus } = await call("load_trace", { path }, flags, { env });
+    assert.deepEqual(symbolStatus.ntSymbolPath.split(";"), [
+      "first",
+      env._NT_SYMBOL_PATH,
+      `SRV*${symbolStatus.cacheDir}*https://msdl.microsoft.com/download/symbols`,
+    ]);
+  });
+
+  test("a failure is remembered by the next process, unless that is off or its time is over", async () => {
+    const flags = [...ownData(), "--symbol-path", `SRV*${store.url}/none`];
+    const isRemembered = async (...more) => Boolean(lastAnswer(await diagnose([...flags, ...more])).isRemembered);
+    assert.deepEqual([await isRemembered(), await isRemembered()], [false, true]);
+    assert.equal(await isRemembered("--symbol-not-found-seconds", "0"), false);
+    assert.equal(await isRemembered("--no-symbol-remember-failures"), false);
+  });
+
+  test("a download that stalls is given up, and tried again later", async () => {
+    const flags = [...ownData(), "--symbol-path", `SRV*${store.url}/stall`, "--symbol-timeout", "1"];
+    store.files.set(`/stall/${hot.pdbKey}`, () => {});
+    assert.match(lastAnswer(await diagnose(flags)).detail, /did not answer in time/);
+    store.files.set(`/stall/${hot.pdbKey}`, hot.pdb);
+    assert.equal((await diagnose([...flags, "--symbol-outage-seconds", "0"])).lookupStatus, "loaded");
+  });
+
+  test("downloads go through the proxy, and a token with no user is a bearer's", async (t) => {
+    const proxy = await startSymbolServer("Bearer abc");
+    t.after(() => proxy.stop());
+    proxy.files.set(`/proxied/${hot.pdbKey}`, hot.pdb);
+    const flags = ["--symbol-path", `SRV*${store.url}/proxied`, "--symbol-credential", `${store.url}/proxied abc`];
+    assert.equal((await diagnose([...ownData(), ...flags], { env: { http_proxy: proxy.url } })).lookupStatus, "loaded");
+    assert.equal((await diagnose([...ownData(), ...flags, "--symbol-proxy", proxy.url])).lookupStatus, "loaded");
+    assert.equal(store.countBelow("/proxied/"), 0);
+  });
+
+  test("source comes from a folder, and no server is asked once downloads are off", async () => {
+    const flags = [...ownData(), "--symbol-path", `SRV*${store.url}/good`, "--no-source-downloads"];
+    const statusWith = async (...more) => (await call("source_lines", { path, function: "hot!hot" }, [...flags, ...more])).files[0].status;
+    assert.equal(await statusWith(), "offline");
+    const folder = writeFiles(scratchFolder(), { "Build/HOT.c": hotSource, "hot.c": "other" });
+    assert.equal(await statusWith("--source-path", nativePath(folder)), "verified");
+    assert.equal(store.countBelow("/source/"), 0);
+  });
+
+  test("with no PDB, an accepted binary names its exports and nothing past their ends", async () => {
+    const flags = [...ownData(), "--binary-path", nativePath(hot.folder)];
+    const answer = await call("cpu_top_functions", { path }, [...flags, "--binary-accept", "H*.exe"]);
+    assert.deepEqual(answer.stacks[0].frames, ["hot!?", "hot!start"]);
+    assert.ok(answer.warnings.some((warning) => warning.startsWith("symbols_exports_only:")));
+    assert.equal((await diagnose([...flags, "--binary-accept", "*.dll"])).lookupStatus, "not_found");
+  });
+});
