@@ -3,7 +3,7 @@
 
 static void write_neighbours(struct call *call, struct page page, const struct profile *profile,
                              const struct neighbour_list *list, const char *end_name) {
-    for (size_t i; page_next(&page, &i);) {
+    for (size_t i; page_next(&page, &i) && list->items;) {
         const struct neighbour *edge = &list->items[i];
         json_begin_object(call->out, NULL);
         json_string(call->out, "function",

@@ -51,8 +51,8 @@ struct tool_request {
 };
 
 struct tool_answer {
-    const char *json; // an object
-    const char *text; // for MCP's text content: the same, but for a few tools
+    const char *json;         // an object
+    const char *text;         // for MCP's text content: the same, but for a few tools
     int64_t start_ns, end_ns; // the window that the arguments gave, as in a scope
     bool is_loading;
     int exit_code; // for `etwlens call`: 0, or a comparison's 2 or 3. It is also the answer's `exitCode`

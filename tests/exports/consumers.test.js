@@ -84,7 +84,7 @@ for (const format of ["csv", "jsonl"]) {
     const samples = await download({ format, table: "samples" });
     assert.deepEqual(
       await duckdb(`SELECT pid, count(*) AS samples FROM '${samples.path}' GROUP BY pid ORDER BY 2 DESC LIMIT 3`),
-      expected.cpu.byProcess.slice(0, 3).map(({ pid, samples }) => ({ pid, samples })),
+      expected.cpu.byProcess.slice(0, 3).map((row) => ({ pid: row.pid, samples: row.samples })),
     );
 
     // Command lines are full of quotes, commas and backslashes.
