@@ -24,7 +24,8 @@ import { sha256 } from "../../tests/e2e/support/traces.js";
  * An answer without the parts that name its trace.
  * @param {object} answer
  */
-export const comparable = (answer) => JSON.stringify({ ...answer, viewUrl: undefined });
+export const comparable = (answer) =>
+  JSON.stringify(answer, (key, value) => (key === "path" || key === "viewUrl" ? undefined : value));
 
 /**
  * @template T

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/terminal.h"
 
 #include <stdio.h>
 
@@ -165,7 +166,7 @@ int commands_run(int argc, char **argv) {
     struct error err = {0};
     int code = run(&arena, argc, argv, &err);
     if (err.code) {
-        (void)fprintf(stderr, "etwlens: %s\n", error_message(&err).chars);
+        terminal_print_error(&err);
     }
     arena_deinit(&arena);
     return err.code && code == EXIT_CODE_OK ? EXIT_CODE_FAILED : code;

@@ -65,7 +65,7 @@ static bool parse_size(const char *text, uint64_t *size) {
     }
     unit += strspn(unit, " ");
     const char *scale = *unit ? strchr(units, toupper((unsigned char)*unit)) : NULL;
-    if (scale ? unit[1] && !word_list_find("B iB", " ", unit + 1) : !fold_equal(unit, "B")) {
+    if (scale ? unit[1] && !word_list_find("B iB", " ", unit + 1) : !fold_equal(unit, "B") || strchr(text, '.')) {
         return false;
     }
     number *= scale ? (double)(UINT64_C(1024) << 10 * (scale - units)) : 1;

@@ -44,6 +44,16 @@ void progress_bar_clear(struct progress_bar *bar) {
     }
 }
 
+void terminal_print_error(const struct error *err) {
+    struct error_message message = error_message(err);
+    for (char *at = message.chars; *at; at++) {
+        if ((unsigned char)*at < ' ') { // it may quote a file or a server
+            *at = ' ';
+        }
+    }
+    (void)fprintf(stderr, "etwlens: %s\n", message.chars);
+}
+
 enum input_outcome terminal_read(struct text *text, int delimiter, size_t limit) {
     size_t size = 0;
     int c;

@@ -16,6 +16,9 @@ struct progress progress_bar_start(struct progress_bar *bar);
 void progress_bar_show(struct progress_bar *bar, const char *label, uint64_t done, uint64_t total);
 void progress_bar_clear(struct progress_bar *bar);
 
+// One line on stderr.
+void terminal_print_error(const struct error *err);
+
 enum input_outcome { INPUT_READ, INPUT_TOO_LONG, INPUT_ENDED };
 
 // Reads stdin up to and without `delimiter`, or with EOF for it to the end. What passes `limit` is dropped.
