@@ -5,16 +5,16 @@
 #include "base/array.h"
 
 struct unusual_request {
-    size_t first, end;     // the buckets to judge: those in which there could have been events throughout
-    double item_weight;    // the mean weight of an item, where items are a random sample; otherwise 0
-    uint64_t least_excess; // of a run
-    bool skips_low_ends;   // a lull at either end is taken for the start or the end of the recording
+    size_t first, end;                   // the buckets to judge: those in which there could have been events throughout
+    double item_weight;                  // the mean weight of an item, where items are a random sample; otherwise 0
+    uint64_t least_excess;               // of a run
+    bool skips_low_start, skips_low_end; // a lull there is taken for an edge of the recording
 };
 
 struct unusual_run {
     size_t first, end; // buckets
     uint64_t weight;
-    uint64_t typical_weight; // of that many median buckets
+    uint64_t typical_weight; // of that many typical buckets
     bool is_high;
 };
 

@@ -37,7 +37,7 @@ static void check_names(struct call *call, const struct profile *profile) {
         advice = "Leave out resolveSymbols to look for symbols.";
     }
     call_warn(call, "low_symbol_resolution",
-              "Only %d%% of the frames have a function name; the rest show only their module. %s%s%s",
+              "%d%% of the frames have a function name; the rest show only their module. %s%s%s",
               (int)(100 * profile->quality.named_share), advice,
               health->is_unmerged ? " The trace was never merged, so no PDB can be matched." : "",
               health->lacks_clr_rundown ? " It has no .NET rundown, so older methods have no name." : "");

@@ -114,7 +114,7 @@ static struct unusual_request live_buckets(const struct call *call, const struct
     int64_t end = MAX(end_us + slack_us - frame->start_us, 0) / frame->width_us;
     return (struct unusual_request){.first = (size_t)MIN(first, (int64_t)frame->count),
                                     .end = (size_t)MIN(end, (int64_t)frame->count),
-                                    .skips_low_ends = !scope->processes};
+                                    .skips_low_end = !scope->processes};
 }
 
 static double share_of_series(const struct interval *interval) {
@@ -141,6 +141,8 @@ static bool find_intervals(struct call *call, struct timeline *timeline) {
         bool is_sampled = series->source->source->is_sampled && series->totals.count;
         request.item_weight = is_sampled ? (double)series->totals.weight / (double)series->totals.count : 0;
         request.least_excess = least_excess(series->source->source);
+        // An interval that began before the recording is not counted, so those sources always start low.
+        request.skips_low_start = request.skips_low_end || series->source->source->is_clipped;
         struct unusual_runs runs;
         if (!unusual_find(call->arena, &series->histogram, &request, &runs)) {
             return false;

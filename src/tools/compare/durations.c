@@ -7,7 +7,7 @@
 #include "tools/call_events.h"
 #include "tools/compare/comparing.h"
 
-enum { REGIONS_SHOWN = 10, RANK_DEVIATIONS = 2, LONGEST_NAME = 200 };
+enum { REGIONS_SHOWN = 10, FEWEST_INSTANCES = 10, RANK_DEVIATIONS = 2, LONGEST_NAME = 200 };
 
 struct region_pair {
     const struct region_group *groups[SIDES]; // NULL where a side has none
@@ -100,22 +100,32 @@ static bool is_noise(const struct comparing *job, const struct region_pair *pair
            percentile_bound(baseline, share, -1) <= percentile_bound(current, share, 1);
 }
 
+static bool names_regions(const struct call *call) {
+    return arg_text(call, "regionName") || arg_text(call, "regionProvider") || arg_text(call, "regionStartEvent") ||
+           arg_text(call, "regionStartMark");
+}
+
+// Windows and the recorder log regions of their own, mostly once or twice, and those must not fail a build.
+static bool is_judged(const struct call *call, const struct region_pair *pair) {
+    return is_on_both_sides(pair) &&
+           (names_regions(call) ||
+            MIN(pair->groups[BASELINE]->instances.count, pair->groups[CURRENT]->instances.count) >= FEWEST_INSTANCES);
+}
+
 static void judge_regions(struct comparing *job, const struct region_pairs *pairs) {
     struct call *call = job->call;
     struct threshold threshold = threshold_read(call, "maxRegionIncreasePct");
-    if (!pairs->count || !is_on_both_sides(&pairs->items[0])) {
-        threshold.is_own |= threshold.is_set && arg_text(call, "regionName");
-        verdict_miss(job, threshold, "No region is in both traces; find_regions shows what each has.");
-    }
+    size_t judged = 0;
     for (size_t i = 0; threshold.is_set && i < pairs->count; i++) {
         const struct region_pair *pair = &pairs->items[i];
         if (pair->never_ends) {
             verdict_doubt(job, arena_format(call->arena, "The region %.200s starts", either_group(pair)->name),
                           "it never ends in the current trace");
         }
-        if (!is_on_both_sides(pair)) {
+        if (!is_judged(call, pair)) {
             continue;
         }
+        judged++;
         const char *subject = arena_format(call->arena, "p%d of the region %.200s", (int)arg_int(call, "percentile"),
                                            either_group(pair)->name);
         verdict_judge(job, threshold,
@@ -124,6 +134,12 @@ static void judge_regions(struct comparing *job, const struct region_pairs *pair
                                         .values = {(double)pair->us[BASELINE], (double)pair->us[CURRENT]},
                                         .least_increase = arg_real(call, "minIncreaseUs"),
                                         .is_noise = is_noise(job, pair)});
+    }
+    if (!judged) {
+        threshold.is_own |= threshold.is_set && names_regions(call);
+        verdict_miss(job, threshold,
+                     "No region can be judged: it must be in both traces, and either occur 10 times or be named by "
+                     "regionName. find_regions shows what each has.");
     }
 }
 

@@ -151,6 +151,10 @@ Test(compare_traces, compares_region_percentiles_and_gc_pauses) {
     expect_json(compare(slower, baseline, "'maxGcPauseIncreasePct': 50"), "{'verdict': 'regression'}");
     expect_json(compare(slower, baseline, "'maxGcPauseIncreasePct': 50, 'minIncreaseUs': '9ms'"),
                 "{'verdict': 'pass'}");
+    const char *once = "'endUs': 1710000, 'startUs': 1700000, 'maxRegionIncreasePct': 20";
+    expect_doubt(compare(slower, baseline, once), "occur 10 times");
+    const char *name = quoted(string_at(answer, "regions.0.name"));
+    expect_json(compare(slower, baseline, FORMAT("%s, 'regionName': %s", once, name)), "{'verdict': 'regression'}");
     struct etl_builder *hung = scenario();
     for (int opcode = 1; opcode <= 2; opcode++) { // the stop of an earlier request, and then a start
         etl_add_event(hung, (struct etl_event){.us = 10 - opcode,

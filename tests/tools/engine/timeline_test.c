@@ -39,6 +39,14 @@ Test(timeline, a_process_that_hangs_stands_out_but_not_one_that_ends) {
     expect_answer(etl, "timeline", "{'buckets': 20}", "{'unusual': []}");
 }
 
+Test(timeline, a_process_that_is_busy_half_of_the_time_has_its_busy_stretches_listed) {
+    struct etl_builder *etl = scenario();
+    add_samples(etl, APP_THREAD, 100000, 1000, 300, "work");
+    add_samples(etl, APP_THREAD, 600000, 1500, 166, "work");
+    expect_answer(etl, "timeline", "{'pid': 40, 'buckets': 20}",
+                  "{'unusual': [{'kind': 'high', 'startUs': 100000, 'endUs': 400000, 'typicalWeight': 0}, '...']}");
+}
+
 Test(timeline, an_interval_is_shared_among_its_buckets) {
     struct etl_builder *etl = scenario();
     etl_add_gc(etl, (struct etl_gc){.us = 150, .tid = APP_THREAD, .pause_us = 270, .number = 1});
