@@ -341,6 +341,8 @@ Test(events_real, stack_tools_count_the_runtimes_allocation_ticks) {
     const cJSON *around = ask(trace, "generic_event_caller_callee", "{%s, 'function': %s, 'top': 1000}", events,
                               quoted(string_at(top, "rows.0.function")));
     cr_expect_eq(sum_of(json_at(around, "callers"), "inclusiveMetric"), int_at(top, "rows.0.inclusiveCount"));
+    const cJSON *stacks = ask(trace, "query_events", "{'event': 'StackWalk'}");
+    cr_expect(has_warning(stacks, "stack_records") && !has_warning(stacks, "no_events_in_scope"));
     const cJSON *bytes = ask(trace, "query_events", "{'event': 'GC/AllocationTick', 'field': 'AllocationAmount64'}");
     cr_expect_eq(int_at(bytes, "groups.0.sum"), int_at(expected_answers("net452-x64"), "dotnet.allocationBytes"));
 }

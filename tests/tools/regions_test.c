@@ -110,6 +110,18 @@ Test(find_regions, pairs_by_thread_and_reports_what_is_left_over) {
     etl_builder_destroy(etl);
 }
 
+Test(find_regions, a_lost_stop_spoils_no_later_instance) {
+    struct etl_builder *etl = event_scenario();
+    add_request(etl, 10, MAIN, 0, 0, 0, 0);
+    for (int64_t us = 100; us < 1000; us += 100) {
+        add_request(etl, us, MAIN, us + 30, MAIN, 0, 0);
+    }
+    expect_answer(etl, "find_regions", "{}",
+                  "{'regions': [{'pairedBy': 'thread', 'count': 9, 'maxUs': 30, 'unfinishedCount': 1, "
+                  "'overlappingCount': null}]}");
+    etl_builder_destroy(etl);
+}
+
 Test(find_regions, pairs_chosen_events_by_a_field_across_processes) {
     struct etl_builder *etl = event_scenario();
     static const char *const keys[] = {"a", "b"};

@@ -24,14 +24,25 @@ struct pairing_method {
     bool crosses_processes;
 };
 
-// `partners` gives each stop the endpoint that started it, from 1.
+// What became of an endpoint. Others are numbered from 1.
+struct fate {
+    uint32_t start;       // of a stop
+    uint32_t open_before; // of a start: the latest with its key that was still open
+    bool is_finished;     // of a start
+};
+
 struct outcome {
     struct pairing_method method;
-    uint32_t *partners;
-    bool *overlaps;
-    uint64_t clear_pairs; // whose start found no other open
-    bool has_overlaps;
+    struct fate *fates;
+    uint64_t clear_pairs; // that overlap no other
+    bool has_second_starts;
 };
+
+// A start whose stop never comes, as when it was lost, does not make every later instance doubtful.
+static bool overlaps(const struct outcome *outcome, uint32_t start) {
+    uint32_t other = outcome->fates[start - 1].open_before;
+    return other && outcome->fates[other - 1].is_finished;
+}
 
 struct pairing {
     struct event_decoder *decoder;
@@ -144,11 +155,13 @@ static uint32_t take_start(const struct trace *trace, const struct endpoints *en
 
 static struct outcome pair_by(struct arena *arena, const struct trace *trace, const struct endpoints *endpoints,
                               struct pairing_method method) {
-    struct outcome outcome = {method, ARENA_NEW(arena, uint32_t, endpoints->count),
-                              ARENA_NEW(arena, bool, endpoints->count)};
+    struct outcome outcome = {method, ARENA_NEW(arena, struct fate, endpoints->count)};
     uint32_t *earlier = ARENA_NEW(arena, uint32_t, endpoints->count);
     struct map open = {0};
-    for (size_t i = 0; i < endpoints->count && outcome.partners && outcome.overlaps && earlier; i++) {
+    if (!outcome.fates || !earlier) {
+        return outcome;
+    }
+    for (size_t i = 0; i < endpoints->count; i++) {
         const struct endpoint *endpoint = &endpoints->items[i];
         const struct event *event = &trace->events.items[endpoint->event];
         uint64_t key[2];
@@ -157,13 +170,12 @@ static struct outcome pair_by(struct arena *arena, const struct trace *trace, co
         }
         uint32_t latest = map_get(&open, key[0], key[1], 0);
         if (latest && (endpoint->ends & REGION_STOPS)) {
-            outcome.partners[i] = take_start(trace, endpoints, earlier, &latest, event->thread);
-            outcome.clear_pairs += !outcome.overlaps[outcome.partners[i] - 1];
+            outcome.fates[i].start = take_start(trace, endpoints, earlier, &latest, event->thread);
+            outcome.fates[outcome.fates[i].start - 1].is_finished = true;
         }
         if (endpoint->ends & REGION_STARTS) {
-            outcome.overlaps[i] = latest;
-            outcome.has_overlaps |= latest != 0;
-            earlier[i] = latest;
+            outcome.fates[i].open_before = earlier[i] = latest;
+            outcome.has_second_starts |= latest != 0;
             latest = (uint32_t)i + 1;
         }
         if (latest) {
@@ -171,6 +183,9 @@ static struct outcome pair_by(struct arena *arena, const struct trace *trace, co
         } else {
             map_remove(&open, key[0], key[1]);
         }
+    }
+    for (size_t i = 0; i < endpoints->count; i++) {
+        outcome.clear_pairs += outcome.fates[i].start && !overlaps(&outcome, outcome.fates[i].start);
     }
     return outcome;
 }
@@ -212,7 +227,7 @@ static struct outcome pair_best(struct arena *arena, const struct trace *trace, 
     struct outcome best = pair_by(arena, trace, endpoints, methods[0]);
     for (size_t i = 1; i < method_count && 2 * best.clear_pairs < MIN(starts, stops); i++) {
         struct outcome other = pair_by(arena, trace, endpoints, methods[i]);
-        bool is_guesswork = methods[i].pairing == PAIR_BY_ORDER && other.has_overlaps;
+        bool is_guesswork = methods[i].pairing == PAIR_BY_ORDER && other.has_second_starts;
         best = other.clear_pairs > 2 * best.clear_pairs && !is_guesswork ? other : best;
     }
     return best;
@@ -228,28 +243,26 @@ static struct region_instance instance_between(const struct trace *trace, uint32
 }
 
 static void fill_group(const struct pairing *all, const struct endpoints *endpoints, const struct outcome *outcome,
-                       bool *is_finished, struct region_group *group) {
+                       struct region_group *group) {
     const struct scope *scope = &all->request->scope;
     struct arena *arena = all->decoder->arena;
-    // Backwards, so that a start is met after its stop.
-    for (size_t i = endpoints->count; i--;) {
+    for (size_t i = 0; i < endpoints->count; i++) {
         const struct endpoint *endpoint = &endpoints->items[i];
         const struct event *event = &all->trace->events.items[endpoint->event];
-        uint32_t start = outcome->partners[i];
+        uint32_t start = outcome->fates[i].start;
         if (start) {
-            is_finished[start - 1] = true;
             struct region_instance instance =
                 instance_between(all->trace, endpoints->items[start - 1].event, endpoint->event);
             if (region_is_in_scope(scope, instance)) {
                 ARRAY_PUSH(arena, &group->instances, instance);
-                group->overlapping_starts += outcome->overlaps[start - 1];
+                group->overlapping_starts += overlaps(outcome, start);
             }
         } else if (endpoint->ends == REGION_STOPS) {
             group->unmatched_stops +=
                 scope_has(scope, event->process, event->thread) && scope_has_time(scope, event->ns);
         }
         struct region_instance open = instance_between(all->trace, endpoint->event, NO_ROW);
-        if (endpoint->ends == REGION_STARTS && !is_finished[i] && region_is_in_scope(scope, open)) {
+        if (endpoint->ends == REGION_STARTS && !outcome->fates[i].is_finished && region_is_in_scope(scope, open)) {
             ARRAY_PUSH(arena, &group->unfinished, open);
         }
     }
@@ -270,12 +283,11 @@ static bool add_group(const struct pairing *all, const struct region_definition 
     }
     struct arena scratch = {0};
     struct outcome outcome = pair_best(&scratch, all->trace, endpoints, methods, method_count);
-    bool *is_finished = ARENA_NEW(&scratch, bool, endpoints->count);
-    bool ok = !scratch.failed && is_finished && outcome.partners && outcome.overlaps;
+    bool ok = !scratch.failed && outcome.fates;
     if (ok) {
         struct region_group group = {definition->provider, definition->name, REGION_PAIRED, outcome.method.pairing};
         group.field = group.pairing == PAIR_BY_FIELD ? definition->start_fields[outcome.method.field] : NULL;
-        fill_group(all, endpoints, &outcome, is_finished, &group);
+        fill_group(all, endpoints, &outcome, &group);
         ok = ARRAY_PUSH(all->decoder->arena, &report->groups, group);
     }
     arena_deinit(&scratch);

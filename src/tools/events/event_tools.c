@@ -1,7 +1,10 @@
 #include "tools/events/event_tools.h"
 
+#include <inttypes.h>
+
 #include "base/string_pool.h"
 #include "tools/spelling.h"
+#include "trace/core/record_rules.h"
 
 enum { FIELDS_SUGGESTED = 30 };
 
@@ -23,6 +26,25 @@ void call_warn_of_unnamed_kinds(struct call *call, const struct event_catalog *c
     }
     if (count) {
         call_warn_of_missing_schema(call, catalog, commonest, count);
+    }
+}
+
+void call_check_kinds(struct call *call, const bool *kinds, uint64_t found) {
+    struct family_counts events = {0};
+    uint64_t stack_records = 0;
+    for (size_t i = 0; i < call->trace->kinds.count; i++) {
+        const struct event_kind *kind = &call->trace->kinds.items[i];
+        bool is_stack = record_rules_for(&kind->identity).role >= ROLE_STACK;
+        *(is_stack ? &stack_records : &events.count) += kinds[i] ? kind->count : 0;
+    }
+    if (events.count) {
+        call_check_events(call, "such events", events, found, "");
+    }
+    if (stack_records) {
+        call_warn(call, "stack_records",
+                  "%" PRIu64 " stack records match too. They are part of the events that own them, so they have no "
+                  "row, time or process, and only find_marker with no scope counts them.",
+                  stack_records);
     }
 }
 

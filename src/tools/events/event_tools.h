@@ -24,6 +24,9 @@ MUST_USE const bool *call_select_kinds(struct call *call, const struct event_cat
 // Where a search by name finds nothing, says so if some of these kinds have no name to find.
 void call_warn_of_unnamed_kinds(struct call *call, const struct event_catalog *catalog, const bool *kinds);
 
+// Warns if none of these kinds' events was in scope, and of stack records among them, which are no events of their own.
+void call_check_kinds(struct call *call, const bool *kinds, uint64_t found);
+
 // As column_find. Fails, with the fields that they do have, if there are such events and none has it.
 MUST_USE bool call_find_column(struct call *call, const struct event_catalog *catalog, const bool *kinds,
                                const char *argument, const char *name, struct column *column);

@@ -1,6 +1,4 @@
 // find_marker.
-#include <inttypes.h>
-
 #include "analysis/events/marker_search.h"
 #include "tools/events/event_tools.h"
 
@@ -57,7 +55,7 @@ static void write_process_counts(struct call *call, const uint64_t *by_process) 
     rows.count = kept;
     SORT_ARRAY(call->arena, &rows, compare_counts, NULL);
     struct page page = page_rows(call, "counts", rows.count);
-    for (size_t i; page_next(&page, &i);) {
+    for (size_t i; page_next(&page, &i) && rows.items;) {
         const struct process_count *row = &rows.items[i];
         json_begin_object(call->out, NULL);
         json_string(call->out, "key", row->name);
@@ -103,16 +101,10 @@ static void check_matches(struct call *call, const struct event_catalog *catalog
                   scope_is_narrowed(&call->scope) ? " in scope" : "", search->text);
         call_warn_of_unnamed_kinds(call, catalog, search->kinds);
     } else if (in_trace) {
-        call_check_events(call, "such events", (struct family_counts){in_trace}, matches->count, "");
+        call_check_kinds(call, is_named, matches->count);
     }
     if (is_named && !arg_is(call, "mode", "rows")) {
         call_warn_of_unnamed_kinds(call, catalog, is_named);
-    }
-    if (matches->stack_records) {
-        call_warn(call, "stack_records",
-                  "%" PRIu64 " of the matches are stack records. They are counted, but are part of the events that "
-                  "they belong to, so they have no row or process of their own.",
-                  matches->stack_records);
     }
     call_check_health(call);
 }

@@ -42,8 +42,8 @@ static void check_found(struct call *call, const struct event_query *query, uint
                   "The trace holds %" PRIu64 " such events, but none in scope meets `where` and `text`. Give a field "
                   "as groupBy to see the values that it has.",
                   in_trace);
-    } else if (in_trace) {
-        call_check_events(call, "such events", (struct family_counts){in_trace}, found, "");
+    } else if (in_trace && !found) {
+        call_check_kinds(call, query->kinds, found);
     }
     call_check_health(call);
 }

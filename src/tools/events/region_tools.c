@@ -211,14 +211,14 @@ static bool write_instances(struct answering *all) {
     struct call *call = all->call;
     struct listing slowest = {0};
     struct page page = page_rows(call, "slowest", list_longest(all, true, call_rows_wanted(call), &slowest));
-    for (size_t i; page_next(&page, &i);) {
+    for (size_t i; page_next(&page, &i) && slowest.items;) {
         if (!call_continues(call) || !write_slow_instance(all, slowest.items[i])) {
             return false;
         }
     }
     struct listing unfinished = {0};
     page = page_side(call, "unfinished", list_longest(all, false, MOST_UNFINISHED, &unfinished), MOST_UNFINISHED);
-    for (size_t i; page_next(&page, &i);) {
+    for (size_t i; page_next(&page, &i) && unfinished.items;) {
         json_begin_object(call->out, NULL);
         write_place(call, unfinished.items[i]);
         write_scope(call, unfinished.items[i].instance, false);
