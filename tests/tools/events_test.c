@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "synth/clr_events.h"
 #include "tools/event_scenario.h"
 
 static void add_order(struct etl_builder *etl, int64_t us, uint32_t tid, const char *item, int64_t price,
@@ -113,6 +114,15 @@ Test(query_events, sums_beyond_64_bits_are_exact) {
     }
     const char *text = try_tool(built_trace_path(etl), "query_events", "{'field': 'Price'}", &(struct error){0});
     cr_expect(strstr(text, "\"sum\":27670116110564327421,") && strstr(text, "\"max\":9223372036854775807"), "%s", text);
+    etl_builder_destroy(etl);
+}
+
+Test(query_events, decodes_thread_pool_events_without_a_manifest) {
+    struct etl_builder *etl = event_scenario();
+    etl_add_pool_adjustment(etl, (struct etl_pool_adjustment){.us = 10, .tid = MAIN, .workers = 9, .reason = 6});
+    expect_answer(etl, "query_events", "{'where': 'Reason = starvation'}",
+                  "{'rows': [{'eventName': 'ThreadPoolWorkerThreadAdjustment/Adjustment', "
+                  "'fields': {'NewWorkerThreadCount': 9}}]}");
     etl_builder_destroy(etl);
 }
 
