@@ -70,6 +70,8 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/main.c)
     target_link_libraries(etwlens PRIVATE cli)
 endif()
 
+include(cmake/web.cmake)
+
 add_subdirectory(bench)
 if(ETWLENS_FUZZERS)
     add_subdirectory(tests/fuzz)

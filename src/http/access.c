@@ -25,14 +25,14 @@ static void challenge(struct request *request, const char *problem) {
     reply_header(request, "WWW-Authenticate", text_chars(&value));
 }
 
-static bool needs_token(const struct http_server *server) {
+bool access_needs_token(const struct http_server *server) {
     return !server->site.is_loopback || server->options->is_behind_proxy || server->oidc ||
            tokens_are_required(server->services->store);
 }
 
 static bool authenticate(struct request *request, struct caller *caller) {
     const struct http_server *server = request->server;
-    if (!needs_token(server)) {
+    if (!access_needs_token(server)) {
         *caller = caller_local(false);
         return true;
     }
@@ -93,7 +93,7 @@ bool answer_whoami(struct request *request) {
     json_begin_object(&out, NULL);
     json_string(&out, "name", request->caller.name);
     json_string(&out, "role", role_name(request->caller.role));
-    json_bool(&out, "needsToken", needs_token(request->server));
+    json_bool(&out, "needsToken", access_needs_token(request->server));
     json_string(&out, "baseUrl", request->caller.base_url);
     json_end_object(&out);
     return reply_json(request, 200, text_chars(&out.text));

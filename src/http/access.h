@@ -3,6 +3,8 @@
 
 #include "http/request.h"
 
+bool access_needs_token(const struct http_server *server);
+
 // For a route that needs a role: checks the token, fills in the caller, and counts the request against their limit.
 MUST_USE bool access_admit(struct request *request);
 

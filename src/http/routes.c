@@ -8,7 +8,7 @@
 
 // A new row also needs one in tests/e2e/access.test.js, and a line in docs/api.md.
 static const struct route routes[] = {
-    {"GET", "/", ROLE_NONE, answer_home, "The start page", .reply_type = TEXT},
+    {"GET", "/", ROLE_NONE, answer_page, "The web page", .reply_type = "text/html"},
     {"GET", "/healthz", ROLE_NONE, answer_health, "Whether the server is up"},
     {"GET", "/metrics", ROLE_READER, answer_metrics, "Counters for Prometheus", .reply_type = TEXT},
     {"GET", "/openapi.json", ROLE_NONE, answer_openapi, "This description"},

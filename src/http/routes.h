@@ -34,7 +34,7 @@ const struct route *route_at(size_t index);
 MUST_USE bool route_match(struct request *request, const char *path);
 bool route_exists(struct arena *arena, const char *path);
 
-route_step answer_home, answer_health, answer_metrics, answer_openapi, answer_whoami, answer_resource_metadata;
+route_step answer_page, answer_health, answer_metrics, answer_openapi, answer_whoami, answer_resource_metadata;
 route_step answer_mcp, answer_mcp_core, answer_mcp_delete, answer_api;
 route_step answer_trace_list, answer_trace, answer_trace_file, answer_trace_delete, answer_export, answer_handoff;
 route_step answer_upload, answer_tus_options, answer_tus_create, answer_tus_head, answer_tus_status, answer_tus_patch,

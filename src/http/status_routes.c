@@ -1,17 +1,10 @@
+#include "http/access.h"
 #include "http/routes.h"
 
+// `needsToken` lets the web page ask for one without first being refused.
 bool answer_health(struct request *request) {
-    return reply_json(request, 200, "{\"status\":\"ok\",\"version\":\"" ETWLENS_VERSION "\"}");
-}
-
-bool answer_home(struct request *request) {
-    const char *base = request->caller.base_url;
-    return reply_text(request, 200, "text/plain; charset=utf-8",
+    return reply_json(request, 200,
                       arena_format(&request->arena,
-                                   "etwlens " ETWLENS_VERSION " answers questions about Windows ETW traces.\n\n"
-                                   "MCP:     %s/mcp\n"
-                                   "Upload:  curl -T app.etl %s/traces/\n"
-                                   "Ask:     curl %s/api/list_processes -d '{\"path\": \"app.etl\"}'\n"
-                                   "Routes:  %s/openapi.json\n",
-                                   base, base, base, base));
+                                   "{\"status\":\"ok\",\"version\":\"" ETWLENS_VERSION "\",\"needsToken\":%s}",
+                                   access_needs_token(request->server) ? "true" : "false"));
 }

@@ -38,6 +38,10 @@ bool answer_caller_callee(struct call *call) {
         return fail_out_of_memory(call->err);
     }
     call_check_profile(call, call->source, &profile);
+    if (!call->tool->source) {
+        json_string(call->out, "source", call->source->source->name);
+        json_string(call->out, "unit", call->source->source->unit);
+    }
     json_string(call->out, "focusFunction", focus == NO_ROW ? name : profile_function_name(&profile, focus));
     json_uint(call->out, "focusExclusiveMetric", found.exclusive);
     json_uint(call->out, "focusInclusiveMetric", found.inclusive);
