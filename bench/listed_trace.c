@@ -40,7 +40,8 @@ static void add_line(struct etl_builder *etl, char *line, int64_t *us) {
     } else if (count == 4 && strcmp(fields[0], "samples") == 0) {
         for (uint32_t i = number(fields[1]); i > 0; i--) {
             *us += SAMPLE_EVERY_US;
-            etl_add_sample(etl, (struct etl_sample){.us = *us, .tid = TID, .stack = fields[3], .counter = number(fields[2])});
+            etl_add_sample(
+                etl, (struct etl_sample){.us = *us, .tid = TID, .stack = fields[3], .counter = number(fields[2])});
         }
     } else {
         etl_refuse(etl, "A line that starts with \"%s\" is not understood.", fields[0]);

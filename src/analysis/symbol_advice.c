@@ -45,8 +45,8 @@ static struct symbol_texts unresolved_for(struct arena *arena, const struct trac
     return distinct;
 }
 
-static void write_recommendation(struct json_writer *out, const struct trace *trace, const struct symbol_context *context,
-                                 const struct public_server *server) {
+static void write_recommendation(struct json_writer *out, const struct trace *trace,
+                                 const struct symbol_context *context, const struct public_server *server) {
     struct arena *arena = out->text.arena;
     struct symbol_texts names = unresolved_for(arena, trace, context, server);
     if (!names.count) {

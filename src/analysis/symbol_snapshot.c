@@ -85,7 +85,8 @@ static bool is_skipped(const struct module_symbols *module) {
 
 // Of the search for its PDB, even where exports stand in.
 static enum attempt_result verdict_of(const struct module_symbols *module) {
-    const struct attempt *verdict = module->outcome && !is_pending(module) ? attempts_verdict(&module->outcome->attempts) : NULL;
+    const struct attempt *verdict =
+        module->outcome && !is_pending(module) ? attempts_verdict(&module->outcome->attempts) : NULL;
     return verdict ? verdict->result : ATTEMPT_NOT_FOUND;
 }
 
@@ -110,7 +111,8 @@ struct symbol_texts symbol_snapshot_warnings(const struct symbol_snapshot *snaps
         module_test *test;
         const char *before, *after;
     } kinds[] = {
-        {is_pending, "symbols_pending: Symbols are still being fetched for", "Make the same call again for their names."},
+        {is_pending, "symbols_pending: Symbols are still being fetched for",
+         "Make the same call again for their names."},
         {is_mismatched, "symbols_mismatch: Only a PDB of another build was found, and not used, for",
          "diagnose_symbols shows both identities."},
         {has_failed, "symbols_failed: A symbol server or file failed for", "diagnose_symbols says how."},
@@ -123,7 +125,8 @@ struct symbol_texts symbol_snapshot_warnings(const struct symbol_snapshot *snaps
         struct symbol_texts names = names_where(snapshot, kinds[kind].test);
         struct text text = {.arena = snapshot->arena};
         for (size_t i = 0; i < MIN(names.count, NAMES_SHOWN); i++) {
-            text_format(&text, "%s %.*s", i ? "," : kinds[kind].before, (int)utf8_prefix_size(names.items[i], 60), names.items[i]);
+            text_format(&text, "%s %.*s", i ? "," : kinds[kind].before, (int)utf8_prefix_size(names.items[i], 60),
+                        names.items[i]);
         }
         if (names.count > NAMES_SHOWN) {
             text_format(&text, " and %zu more", names.count - NAMES_SHOWN);

@@ -39,7 +39,8 @@ static bool add_key(struct fetching *job, const char *key) {
 static bool add_answer_keys(struct fetching *job, const char *text) {
     cJSON *answer = json_read((struct bytes){(const uint8_t *)text, strlen(text)}, job->err);
     const cJSON *keys = cJSON_IsArray(answer) ? answer : json_member(answer, "missingKeys");
-    bool ok = answer && (cJSON_IsArray(keys) || FAIL(job->err, ERROR_CODE_INVALID_ARGUMENT, LIST_FORMS, "The JSON has no missingKeys."));
+    bool ok = answer && (cJSON_IsArray(keys) ||
+                         FAIL(job->err, ERROR_CODE_INVALID_ARGUMENT, LIST_FORMS, "The JSON has no missingKeys."));
     for (const cJSON *key = ok ? keys->child : NULL; ok && key; key = key->next) {
         ok = add_key(job, cJSON_IsString(key) ? key->valuestring : "");
     }
@@ -92,9 +93,11 @@ static void write_missing(struct json_writer *out, const char *key, const struct
     json_end_object(out);
 }
 
-static bool fetch(struct fetching *job, const struct symbol_context *context, const char *archive, struct json_writer *out) {
+static bool fetch(struct fetching *job, const struct symbol_context *context, const char *archive,
+                  struct json_writer *out) {
     if (!*symbol_service_path(job->arena, context)) {
-        return FAIL(job->err, ERROR_CODE_INVALID_ARGUMENT, "Give --public-symbols or --symbol-path.", "No symbol path is set.");
+        return FAIL(job->err, ERROR_CODE_INVALID_ARGUMENT, "Give --public-symbols or --symbol-path.",
+                    "No symbol path is set.");
     }
     struct symbol_outcome *outcomes = ARENA_NEW(job->arena, struct symbol_outcome, job->wants.count);
     ARRAY(struct bundle_file) files = {0};
@@ -133,7 +136,9 @@ int symbols_command(struct settings *settings, struct error *err) {
         return EXIT_CODE_FAILED;
     }
     if (job.keys_omitted) {
-        (void)fprintf(stderr, "etwlens: The answer left out %llu keys. For all, call diagnose_symbols with missingKeysOnly=true top=1000.\n",
+        (void)fprintf(stderr,
+                      "etwlens: The answer left out %llu keys. For all, call diagnose_symbols with "
+                      "missingKeysOnly=true top=1000.\n",
                       (unsigned long long)job.keys_omitted);
     }
     settings->symbols.trusts_callers = true;

@@ -13,7 +13,8 @@ static bool begin(struct request *request) {
         return fail_out_of_memory(&request->err);
     }
     const struct tool_services *services = request->services;
-    *upload = (struct symbol_upload){&request->arena, services->store, services->symbols, &request->caller, request->parameters[0]};
+    *upload = (struct symbol_upload){&request->arena, services->store, services->symbols, &request->caller,
+                                     request->parameters[0]};
     uint64_t size = request->declared_size == REQUEST_SIZE_UNKNOWN ? 0 : request->declared_size;
     // An option such as ?private must not seem to have been obeyed.
     return request_check_query(request, "") && symbol_upload_begin(upload, size, &request->err);

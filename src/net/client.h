@@ -12,9 +12,9 @@ struct net_header {
 };
 
 struct net_response {
-    int status;      // 0 if no answer came
+    int status; // 0 if no answer came
     bool was_connected;
-    const char *url; // the last one asked
+    const char *url;      // the last one asked
     const char *redirect; // where a 3xx answer points, or NULL
     ARRAY(struct net_header) headers;
     struct bytes body; // unless it went to a file or a stream; followed by a zero byte
@@ -49,7 +49,7 @@ struct net_request {
     unsigned connect_timeout_s; // 0: 15
     unsigned stall_timeout_s;   // gives up after this long with no data; 0: never
     unsigned total_timeout_s;   // 0: never
-    int64_t deadline_ns; // the same, as a time of system_monotonic_ns
+    int64_t deadline_ns;        // the same, as a time of system_monotonic_ns
     const struct progress *progress;
 };
 

@@ -38,9 +38,11 @@ static bool write_piece(struct symbol_upload *upload, struct staged_file *to, st
 bool symbol_upload_begin(struct symbol_upload *upload, uint64_t size, struct error *err) {
     struct symbol_file_id id;
     if (!symbol_file_set_name(&id, upload->name) || strcmp(id.name, upload->name) != 0) {
-        return FAIL(err, ERROR_CODE_INVALID_ARGUMENT, WHAT_TO_SEND, "\"%.200s\" cannot be a file's name.", upload->name);
+        return FAIL(err, ERROR_CODE_INVALID_ARGUMENT, WHAT_TO_SEND, "\"%.200s\" cannot be a file's name.",
+                    upload->name);
     }
-    return check_size(upload, size, err) && store_check_space(upload->store, size, err) && begin_file(upload, &upload->body, err);
+    return check_size(upload, size, err) && store_check_space(upload->store, size, err) &&
+           begin_file(upload, &upload->body, err);
 }
 
 bool symbol_upload_write(struct symbol_upload *upload, struct bytes piece, struct error *err) {
@@ -102,12 +104,14 @@ static bool copy_entry(struct symbol_upload *upload, struct archive_reader *read
     uint8_t *block = memory_resize(NULL, COPY_SIZE);
     bool ok = block || fail_out_of_memory(err);
     for (size_t got = COPY_SIZE; ok && got == COPY_SIZE;) {
-        ok = progress_step(progress, "unpacking", upload->written, 0, err) && archive_reader_read(reader, block, COPY_SIZE, &got) &&
+        ok = progress_step(progress, "unpacking", upload->written, 0, err) &&
+             archive_reader_read(reader, block, COPY_SIZE, &got) &&
              (!to || write_piece(upload, to, (struct bytes){block, got}, err));
         upload->written += to ? 0 : got;
         ok = ok && (upload->written - upload->size <= allowance ||
                     FAIL(err, ERROR_CODE_TOO_LARGE, "Send its files one by one.",
-                         "The archive expands to more than %s, the limit for one of its size.", byte_size_text(allowance).chars));
+                         "The archive expands to more than %s, the limit for one of its size.",
+                         byte_size_text(allowance).chars));
     }
     memory_free(block);
     return ok;
@@ -128,7 +132,8 @@ static bool add_entry(struct symbol_upload *upload, struct archive_reader *reade
     bool ok = begin_file(upload, &staged, err) && copy_entry(upload, reader, &staged, progress, err);
     if (ok && !add_file(upload, &staged, name, depth, progress, &refusal)) {
         ok = refusal.code == ERROR_CODE_BAD_SYMBOLS || FAIL(err, refusal.code, refusal.next_step, "%s", refusal.cause);
-        ARRAY_PUSH(upload->arena, &upload->skipped, (struct skipped_symbol_file){name, arena_string(upload->arena, refusal.cause)});
+        ARRAY_PUSH(upload->arena, &upload->skipped,
+                   (struct skipped_symbol_file){name, arena_string(upload->arena, refusal.cause)});
     }
     staged_file_discard(&staged);
     return ok;
@@ -141,7 +146,8 @@ static bool add_archive(struct symbol_upload *upload, struct file *file, const c
     for (struct archive_item item; reader && !err->code && archive_reader_next(reader, &item);) {
         // A compressed file has no entry name: app.pdb.gz holds app.pdb.
         int stem_size = (int)(strrchr(name, '.') ? (size_t)(strrchr(name, '.') - name) : strlen(name));
-        const char *entry = safe_file_name(upload->arena, *item.name ? item.name : arena_format(&scratch, "%.*s", stem_size, name));
+        const char *entry =
+            safe_file_name(upload->arena, *item.name ? item.name : arena_format(&scratch, "%.*s", stem_size, name));
         if (++upload->entries > UNPACK_MAX_ENTRIES) {
             error_set(err, ERROR_CODE_TOO_LARGE, "The archive has more than %d entries.", UNPACK_MAX_ENTRIES);
             error_suggest(err, "Pack only the PDBs and binaries.");
@@ -165,8 +171,9 @@ static bool add_file(struct symbol_upload *upload, struct staged_file *staged, c
     if (!file_read_at(staged->file, 0, bytes, sizeof bytes, &start.size, err)) {
         return false;
     }
-    return archive_has_signature(start) && depth < UNPACK_MAX_DEPTH ? add_archive(upload, staged->file, name, depth, progress, err)
-                                                                    : store_file(upload, staged, name, progress, err);
+    return archive_has_signature(start) && depth < UNPACK_MAX_DEPTH
+               ? add_archive(upload, staged->file, name, depth, progress, err)
+               : store_file(upload, staged, name, progress, err);
 }
 
 bool symbol_upload_finish(struct symbol_upload *upload, const struct progress *progress, struct error *err) {

@@ -21,4 +21,5 @@ static inline void *last_at_or_before(const void *rows, size_t count, size_t row
     return low ? (uint8_t *)rows + (low - 1) * row_size : NULL;
 }
 
-#define LAST_AT_OR_BEFORE(array, address) last_at_or_before((array).items, (array).count, sizeof *(array).items, address)
+#define LAST_AT_OR_BEFORE(array, address) \
+    last_at_or_before((array).items, (array).count, sizeof *(array).items, address)

@@ -22,8 +22,9 @@ static la_ssize_t write_block(UNUSED struct archive *archive, void *context, con
 
 static bool check(struct bundling *job, bool succeeded) {
     const char *detail = archive_error_string(job->archive);
-    return succeeded || (!job->err->code && FAIL(job->err, ERROR_CODE_IO, "Check the disk, and try again.",
-                                                 "The archive could not be written (%s).", detail ? detail : "no detail"));
+    return succeeded ||
+           (!job->err->code && FAIL(job->err, ERROR_CODE_IO, "Check the disk, and try again.",
+                                    "The archive could not be written (%s).", detail ? detail : "no detail"));
 }
 
 static bool add_file(struct bundling *job, const struct bundle_file *from) {

@@ -9,5 +9,5 @@ struct bundle_file {
 };
 
 // `path` appears only once it is whole.
-MUST_USE bool bundle_write(const char *path, const struct bundle_file *files, size_t count, const struct progress *progress,
-                           struct error *err);
+MUST_USE bool bundle_write(const char *path, const struct bundle_file *files, size_t count,
+                           const struct progress *progress, struct error *err);

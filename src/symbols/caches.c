@@ -4,7 +4,8 @@
 #include "symbols/service_state.h"
 
 struct processed_files symbol_service_processed_files(struct arena *arena, const struct symbol_service *service) {
-    return *service->folders.processed ? processed_list(arena, service->folders.processed) : (struct processed_files){0};
+    return *service->folders.processed ? processed_list(arena, service->folders.processed)
+                                       : (struct processed_files){0};
 }
 
 void symbol_service_clear_processed(struct arena *arena, struct symbol_service *service) {

@@ -114,13 +114,15 @@ static bool is_stopping(void *context) {
 
 // The mapped copy then takes the table's place, and costs no memory.
 static struct symbol_table *write_processed(struct search *search, const struct symbol_service *service) {
-    if (!search->table || search->table_is_processed || !service->settings.caches_processed || !*service->folders.processed) {
+    if (!search->table || search->table_is_processed || !service->settings.caches_processed ||
+        !*service->folders.processed) {
         return NULL;
     }
     const char *name = processed_name(&search->scratch, search->id, search->path, &search->info);
     struct error err = {0};
     if (search->scratch.failed || !processed_write(service->folders.processed, name, search->table, &err)) {
-        log_event(LOG_LEVEL_WARNING, "processed symbols were not kept", "file", search->id->name, "cause", err.cause, NULL);
+        log_event(LOG_LEVEL_WARNING, "processed symbols were not kept", "file", search->id->name, "cause", err.cause,
+                  NULL);
         return NULL;
     }
     return processed_open(service->folders.processed, name);
@@ -174,8 +176,8 @@ struct request {
 
 static const char *key_of(const struct request *request, const struct symbol_want *want) {
     return arena_format(request->arena, "%s %d%d %s/%s/%" PRIx32 " %s/%s", request->plan->signature, want->needs_table,
-                        want->asks_no_server, want->file.name, symbol_file_key(&want->file).chars, want->file.image_size,
-                        want->fallback.name, symbol_file_key(&want->fallback).chars);
+                        want->asks_no_server, want->file.name, symbol_file_key(&want->file).chars,
+                        want->file.image_size, want->fallback.name, symbol_file_key(&want->fallback).chars);
 }
 
 static struct lookup *create(const struct request *request, const struct symbol_want *want, const char *key) {
@@ -187,7 +189,8 @@ static struct lookup *create(const struct request *request, const struct symbol_
     }
     struct lookup **bucket = bucket_of(request->context->service, key);
     *lookup = (struct lookup){*bucket, request->context->service, kept_key, .holders = 1, .is_listed = true};
-    lookup->search = (struct search){search_plan_hold(request->plan), *want, .progress = {note_progress, is_stopping, lookup}};
+    lookup->search =
+        (struct search){search_plan_hold(request->plan), *want, .progress = {note_progress, is_stopping, lookup}};
     pthread_mutex_init(&lookup->search.log_lock, NULL);
     return *bucket = lookup;
 }
@@ -233,7 +236,8 @@ static struct standing start_and_count(const struct request *request) {
     for (size_t i = 0; i < request->count; i++) {
         struct lookup *lookup = request->lookups[i];
         if (lookup && !lookup->is_started && has_room) {
-            has_room = worker_pool_submit(context->service->pool, context->user ? context->user : "", run, lookup, &(struct error){0});
+            has_room = worker_pool_submit(context->service->pool, context->user ? context->user : "", run, lookup,
+                                          &(struct error){0});
             lookup->is_started = has_room;
             lookup->holders += has_room;
         }
@@ -263,9 +267,10 @@ static bool wait_for_all(const struct request *request, struct error *err) {
             standing = start_and_count(request);
             report_ms = now_ms + REPORT_EVERY_MS;
             pthread_mutex_unlock(&service->lock);
-            ok = standing.download_size
-                     ? progress_step(context->progress, "downloading symbols", standing.downloaded, standing.download_size, err)
-                     : progress_step(context->progress, "finding symbols", request->count - standing.unfinished, request->count, err);
+            ok = standing.download_size ? progress_step(context->progress, "downloading symbols", standing.downloaded,
+                                                        standing.download_size, err)
+                                        : progress_step(context->progress, "finding symbols",
+                                                        request->count - standing.unfinished, request->count, err);
             pthread_mutex_lock(&service->lock);
         }
     }
@@ -302,7 +307,8 @@ bool symbol_service_find(struct arena *arena, const struct symbol_context *conte
     if (!service || !count) {
         return true;
     }
-    struct request request = {arena, context, search_plan_create(context), ARENA_NEW(arena, struct lookup *, count), count};
+    struct request request = {arena, context, search_plan_create(context), ARENA_NEW(arena, struct lookup *, count),
+                              count};
     if (!request.plan || !request.lookups) {
         search_plan_release(request.plan);
         return fail_out_of_memory(err);

@@ -8,7 +8,7 @@
 #include "symbols/find/staging.h"
 
 // Raise the number whenever a row's layout changes, or a reader would now fill it differently.
-static const char signature[16] = "etwlens syms 1";
+static const char signature[16] = "etwlens syms 2";
 static const char ending[] = ".symtab";
 
 // The parts follow in order. Every row is made of 32-bit fields, and the characters come last, so none needs padding.
@@ -20,9 +20,12 @@ struct header {
 #undef DECLARE_COUNT
 };
 
-const char *processed_name(struct arena *arena, const struct symbol_file_id *id, const char *path, const struct file_info *info) {
-    const char *source = arena_format(arena, "%" PRIu64 " %" PRId64 " %" PRIu32 " %s", info->size, info->modified_ns, id->image_size, path);
-    return arena_format(arena, "%.120s-%s-%s%s", arena_format(arena, "%.*s", (int)utf8_prefix_size(id->name, 30), id->name),
+const char *processed_name(struct arena *arena, const struct symbol_file_id *id, const char *path,
+                           const struct file_info *info) {
+    const char *source = arena_format(arena, "%" PRIu64 " %" PRId64 " %" PRIu32 " %s", info->size, info->modified_ns,
+                                      id->image_size, path);
+    return arena_format(arena, "%.120s-%s-%s%s",
+                        arena_format(arena, "%.*s", (int)utf8_prefix_size(id->name, 30), id->name),
                         symbol_file_key(id).chars, stable_name(arena, source), ending);
 }
 
@@ -65,7 +68,8 @@ struct processed_files processed_list(struct arena *arena, const char *folder) {
     bool exists = folder_list(arena, folder, &listing, &ignored);
     for (size_t i = 0; exists && i < listing.count; i++) {
         struct processed_file file = {.name = listing.items[i].name};
-        if (fold_ends_with(file.name, ending) && path_get_info(arena_format(arena, "%s/%s", folder, file.name), &file.info, &ignored)) {
+        if (fold_ends_with(file.name, ending) &&
+            path_get_info(arena_format(arena, "%s/%s", folder, file.name), &file.info, &ignored)) {
             ARRAY_PUSH(arena, &files, file);
         }
     }
@@ -73,7 +77,8 @@ struct processed_files processed_list(struct arena *arena, const char *folder) {
 }
 
 static int compare_newest_first(const void *a, const void *b, UNUSED const void *context) {
-    return COMPARE(((const struct processed_file *)b)->info.modified_ns, ((const struct processed_file *)a)->info.modified_ns);
+    return COMPARE(((const struct processed_file *)b)->info.modified_ns,
+                   ((const struct processed_file *)a)->info.modified_ns);
 }
 
 static void trim(struct arena *arena, const char *folder) {
@@ -96,7 +101,8 @@ static bool write_parts(struct file *file, const struct symbol_table *table, str
     SYMBOL_TABLE_PARTS(COUNT_PART)
 #undef COUNT_PART
     bool ok = file_write(file, &header, sizeof header, err);
-#define WRITE_PART(type, name) ok = ok && (!table->name.count || file_write(file, table->name.items, table->name.count * sizeof(type), err));
+#define WRITE_PART(type, name) \
+    ok = ok && (!table->name.count || file_write(file, table->name.items, table->name.count * sizeof(type), err));
     SYMBOL_TABLE_PARTS(WRITE_PART)
 #undef WRITE_PART
     return ok;

@@ -6,7 +6,7 @@ const struct public_server public_servers[PUBLIC_SERVER_COUNT] = {
     [PUBLIC_SERVER_CHROMIUM] = {"https://chromium-browser-symsrv.commondatastorage.googleapis.com",
                                 "Chromium family (Chrome, Chromium, Electron, CEF)"},
     [PUBLIC_SERVER_MICROSOFT] = {"https://msdl.microsoft.com/download/symbols", "Microsoft public symbols",
- "https://*.blob.core.windows.net"},
+                                 "https://*.blob.core.windows.net"},
 };
 
 static const char *const unpublished_names[] = {"ffmpeg", "ffprobe", "ffplay", NULL};

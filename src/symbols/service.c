@@ -59,7 +59,8 @@ struct symbol_service *symbol_service_create(const struct symbol_settings *setti
     pthread_cond_init(&service->turn_ended, NULL);
     service->settings = *settings;
     service->folders = name_folders(&service->arena, settings->data_folder);
-    if (read_own_path(service, err) && permits_init(&service->arena, settings, &service->path, &service->permits, err)) {
+    if (read_own_path(service, err) &&
+        permits_init(&service->arena, settings, &service->path, &service->permits, err)) {
         service->pool = worker_pool_create(MAX(MIN_WORKERS, MIN(system_processor_count(), MAX_WORKERS)), 0, err);
     }
     if (!service->pool) {
@@ -116,7 +117,8 @@ static struct symbol_entries entries_of(struct arena *arena, const struct symbol
     for (size_t i = 0; !path && i < service->path.count; i++) {
         ARRAY_PUSH(arena, &entries, service->path.items[i]);
     }
-    arena->failed |= path && !symbol_path_parse(arena, path->text, service->folders.cache, &entries, &(struct error){0});
+    arena->failed |=
+        path && !symbol_path_parse(arena, path->text, service->folders.cache, &entries, &(struct error){0});
     return entries;
 }
 

@@ -21,7 +21,8 @@ static bool is_device_name(const char *name) {
             return true;
         }
     }
-    return stem == 4 && (fold_starts_with(name, "com") || fold_starts_with(name, "lpt")) && name[3] >= '0' && name[3] <= '9';
+    return stem == 4 && (fold_starts_with(name, "com") || fold_starts_with(name, "lpt")) && name[3] >= '0' &&
+           name[3] <= '9';
 }
 
 bool symbol_file_set_name(struct symbol_file_id *id, const char *path) {
@@ -77,8 +78,8 @@ static bool parse_hex(const char *digits, size_t count, uint32_t *value) {
 
 bool symbol_file_parse_store_path(const char *path, struct symbol_file_id *id) {
     *id = (struct symbol_file_id){0};
-    if (!symbol_file_set_name(id, path) || !fold_starts_with(path, id->name) || strcspn(path, "/\\") != strlen(id->name) ||
-        !path[strlen(id->name)]) {
+    if (!symbol_file_set_name(id, path) || !fold_starts_with(path, id->name) ||
+        strcspn(path, "/\\") != strlen(id->name) || !path[strlen(id->name)]) {
         return false;
     }
     const char *key = path + strlen(id->name) + 1;
@@ -129,7 +130,8 @@ bool symbol_file_identify(struct file *file, struct symbol_file_id *id, struct e
         return ok;
     }
     if (looks_like_web_page(start)) {
-        return FAIL(err, ERROR_CODE_BAD_SYMBOLS, "If it is a sign-in page, give the server's token with --symbol-credential.",
+        return FAIL(err, ERROR_CODE_BAD_SYMBOLS,
+                    "If it is a sign-in page, give the server's token with --symbol-credential.",
                     "It is an HTML page, not a PDB or a binary.");
     }
     return FAIL(err, ERROR_CODE_BAD_SYMBOLS, "Use the PDB or binary that the build produced.", "It is %s.",
@@ -146,13 +148,16 @@ static bool check_binary(const struct symbol_file_id *found, const struct symbol
 static bool check_pdb(const struct symbol_file_id *found, const struct symbol_file_id *wanted, struct error *err) {
     const char *next_step = "Add the folder or server that holds the PDB of the build that was traced.";
     if (!guid_equal(&found->guid, &wanted->guid)) {
-        return FAIL(err, ERROR_CODE_CONFLICT, next_step, "It is of another build: its GUID is %s, and the trace needs %s.",
-                    guid_text(&found->guid).chars, guid_text(&wanted->guid).chars);
+        return FAIL(err, ERROR_CODE_CONFLICT, next_step,
+                    "It is of another build: its GUID is %s, and the trace needs %s.", guid_text(&found->guid).chars,
+                    guid_text(&wanted->guid).chars);
     }
     // A portable PDB has no age, and one converted to the Windows format keeps its GUID.
-    return found->kind == SYMBOL_FILE_PORTABLE_PDB || wanted->kind == SYMBOL_FILE_PORTABLE_PDB || found->age == wanted->age ||
+    return found->kind == SYMBOL_FILE_PORTABLE_PDB || wanted->kind == SYMBOL_FILE_PORTABLE_PDB ||
+           found->age == wanted->age ||
            FAIL(err, ERROR_CODE_CONFLICT, next_step,
-                "It is a near miss, from another link of the same build: its age is %" PRIu32 ", and the trace needs %" PRIu32 ".",
+                "It is a near miss, from another link of the same build: its age is %" PRIu32
+                ", and the trace needs %" PRIu32 ".",
                 found->age, wanted->age);
 }
 
@@ -169,8 +174,8 @@ bool symbol_file_verify(struct file *file, const struct symbol_file_id *wanted, 
     return is_binary ? check_binary(&found, wanted, err) : check_pdb(&found, wanted, err);
 }
 
-struct symbol_table *symbol_file_read(struct file *file, const struct symbol_file_id *id, const struct progress *progress,
-                                      struct error *err) {
+struct symbol_table *symbol_file_read(struct file *file, const struct symbol_file_id *id,
+                                      const struct progress *progress, struct error *err) {
     uint8_t bytes[4];
     struct bytes start = {bytes, 0};
     if (!file_read_at(file, 0, bytes, sizeof bytes, &start.size, err)) {

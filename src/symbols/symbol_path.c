@@ -85,7 +85,8 @@ static bool parse_entry(struct arena *arena, char *rest, const char *default_cac
     }
     while (rest) {
         char *location = take_part(&rest, '*');
-        text_format(&shown, "%s%s", url_is_web(location) ? url_for_display(arena, location) : location, rest ? "*" : "");
+        text_format(&shown, "%s%s", url_is_web(location) ? url_for_display(arena, location) : location,
+                    rest ? "*" : "");
         if (!add_location(arena, entry, location, default_cache, err)) {
             return false;
         }

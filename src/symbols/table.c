@@ -64,11 +64,13 @@ static const struct symbol_range *find_range(const struct symbol_table *table, s
     if (first >= end || end > table->ranges.count) {
         return NULL;
     }
-    const struct symbol_range *range = last_at_or_before(table->ranges.items + first, end - first, sizeof *range, address);
+    const struct symbol_range *range =
+        last_at_or_before(table->ranges.items + first, end - first, sizeof *range, address);
     return range && address - range->start < range->size ? range : NULL;
 }
 
-static size_t find_frames(const struct symbol_table *table, uint32_t rva, bool wants_lines, struct symbol_frame *frames) {
+static size_t find_frames(const struct symbol_table *table, uint32_t rva, bool wants_lines,
+                          struct symbol_frame *frames) {
     uint32_t address;
     const struct symbol_function *function = find_function(table, rva, &address);
     if (!function) {
@@ -103,11 +105,13 @@ static size_t find_frames(const struct symbol_table *table, uint32_t rva, bool w
     return count;
 }
 
-size_t symbol_table_frames(const struct symbol_table *table, uint32_t rva, struct symbol_frame frames[SYMBOL_MAX_FRAMES]) {
+size_t symbol_table_frames(const struct symbol_table *table, uint32_t rva,
+                           struct symbol_frame frames[SYMBOL_MAX_FRAMES]) {
     return find_frames(table, rva, true, frames);
 }
 
-size_t symbol_table_names(const struct symbol_table *table, uint32_t rva, struct symbol_frame frames[SYMBOL_MAX_FRAMES]) {
+size_t symbol_table_names(const struct symbol_table *table, uint32_t rva,
+                          struct symbol_frame frames[SYMBOL_MAX_FRAMES]) {
     return find_frames(table, rva, false, frames);
 }
 

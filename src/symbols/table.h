@@ -65,15 +65,15 @@ struct symbol_move {
     uint32_t start, source;
 };
 
-#define SYMBOL_TABLE_PARTS(X)           \
+#define SYMBOL_TABLE_PARTS(X)            \
     X(struct symbol_function, functions) \
-    X(struct symbol_site, sites)        \
-    X(struct symbol_range, ranges)      \
-    X(struct symbol_block, blocks)      \
-    X(struct symbol_line, lines)        \
-    X(struct symbol_source_file, files) \
-    X(struct symbol_move, moves)        \
-    X(uint32_t, source_links)           \
+    X(struct symbol_site, sites)         \
+    X(struct symbol_range, ranges)       \
+    X(struct symbol_block, blocks)       \
+    X(struct symbol_line, lines)         \
+    X(struct symbol_source_file, files)  \
+    X(struct symbol_move, moves)         \
+    X(uint32_t, source_links)            \
     X(char, chars)
 
 enum symbol_origin { SYMBOLS_FROM_PDB, SYMBOLS_FROM_MANAGED_PDB, SYMBOLS_FROM_EXPORTS };
@@ -107,10 +107,12 @@ struct symbol_frame {
 };
 
 // What is at an address of the loaded image, innermost inlined function first, and how many: 0 if nothing is.
-size_t symbol_table_frames(const struct symbol_table *table, uint32_t rva, struct symbol_frame frames[SYMBOL_MAX_FRAMES]);
+size_t symbol_table_frames(const struct symbol_table *table, uint32_t rva,
+                           struct symbol_frame frames[SYMBOL_MAX_FRAMES]);
 
 // The same without lines, which is faster.
-size_t symbol_table_names(const struct symbol_table *table, uint32_t rva, struct symbol_frame frames[SYMBOL_MAX_FRAMES]);
+size_t symbol_table_names(const struct symbol_table *table, uint32_t rva,
+                          struct symbol_frame frames[SYMBOL_MAX_FRAMES]);
 
 // The function that holds an address of the loaded image, or NULL.
 const struct symbol_function *symbol_table_function_at(const struct symbol_table *table, uint32_t rva);

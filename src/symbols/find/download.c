@@ -34,7 +34,8 @@ static struct outcome explain_failure(struct arena *arena, struct download *down
                                       const struct net_response *response, const struct error *err) {
     if (err->code == ERROR_CODE_TIMED_OUT && is_past_deadline(download, POLL_MS)) {
         download->is_local_failure = true;
-        return (struct outcome){{ATTEMPT_PENDING, place, "It had not come within waitMs.", "Call again with a longer waitMs."}};
+        return (struct outcome){
+            {ATTEMPT_PENDING, place, "It had not come within waitMs.", "Call again with a longer waitMs."}};
     }
     download->is_local_failure |= err->code == ERROR_CODE_OUT_OF_MEMORY || err->code == ERROR_CODE_CANCELLED;
     bool is_unreachable = !response->was_connected || err->code == ERROR_CODE_FORBIDDEN;
@@ -48,14 +49,16 @@ static struct outcome explain_failure(struct arena *arena, struct download *down
 static struct outcome explain_status(struct arena *arena, const char *place, const struct net_response *response,
                                      bool had_token) {
     int status = response->status;
-    struct outcome outcome = {{ATTEMPT_UNAVAILABLE, place, arena_format(arena, "The server answered HTTP %d.", status)}};
+    struct outcome outcome = {
+        {ATTEMPT_UNAVAILABLE, place, arena_format(arena, "The server answered HTTP %d.", status)}};
     if (status == 404 || status == 410) {
         outcome.attempt.result = ATTEMPT_NOT_FOUND;
     } else if (status == 401 || status == 403 || status == 407) {
         outcome.attempt.result = ATTEMPT_DENIED;
         outcome.attempt.next_step = status == 407 ? "Give the proxy's user and password in --symbol-proxy."
-                                    : had_token   ? "Check that the token in --symbol-credential is valid and may read it."
-                                                  : "Give the server's token with --symbol-credential.";
+                                    : had_token
+                                        ? "Check that the token in --symbol-credential is valid and may read it."
+                                        : "Give the server's token with --symbol-credential.";
     } else {
         outcome.attempt.next_step = "Try again later, or ask the server's owner.";
         const char *asked = net_response_header(response, "Retry-After");
@@ -88,7 +91,8 @@ static struct outcome try_once(struct arena *arena, struct download *download) {
     };
     for (unsigned hop = 0; hop <= NET_MAX_REDIRECTS; hop++) {
         const char *token = permits_credential(arena, &service->permits, request.url);
-        const char *headers[] = {token || !urls_share_server(arena, request.url, download->url) ? token : first_token, NULL};
+        const char *headers[] = {token || !urls_share_server(arena, request.url, download->url) ? token : first_token,
+                                 NULL};
         struct net_response response = {0};
         request.headers = headers;
         if (!net_send(arena, &request, &response, &err)) {
@@ -109,12 +113,14 @@ static struct outcome try_once(struct arena *arena, struct download *download) {
             return (struct outcome){attempt_failed(arena, ATTEMPT_NOT_ALLOWED, place, &err)};
         }
     }
-    return (struct outcome){{ATTEMPT_UNAVAILABLE, place, "The server redirects without end.", "Ask the server's owner."}};
+    return (struct outcome){
+        {ATTEMPT_UNAVAILABLE, place, "The server redirects without end.", "Ask the server's owner."}};
 }
 
 struct attempt download_run(struct arena *arena, struct download *download) {
     if (download->service->settings.is_offline) {
-        return (struct attempt){ATTEMPT_OFFLINE, url_for_display(arena, download->url), "It was not asked, under --offline."};
+        return (struct attempt){ATTEMPT_OFFLINE, url_for_display(arena, download->url),
+                                "It was not asked, under --offline."};
     }
     for (unsigned tries = 1;; tries++) {
         struct outcome outcome = try_once(arena, download);
@@ -133,7 +139,8 @@ struct attempt download_run(struct arena *arena, struct download *download) {
 
 const char *download_subject(struct arena *arena, const struct symbol_service *service, const char *url) {
     const char *token = permits_credential(arena, &service->permits, url);
-    return arena_format(arena, "%s\n%s\n%s", url, token ? token : "", service->settings.proxy ? service->settings.proxy : "");
+    return arena_format(arena, "%s\n%s\n%s", url, token ? token : "",
+                        service->settings.proxy ? service->settings.proxy : "");
 }
 
 // With the lock held.

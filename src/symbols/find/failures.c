@@ -27,7 +27,8 @@ static bool read_failure(struct arena *arena, const struct symbol_service *servi
         attempt.result++;
     }
     const struct symbol_settings *settings = &service->settings;
-    double lasts_us = (attempt.result == ATTEMPT_NOT_FOUND ? settings->not_found_seconds : settings->outage_seconds) * 1e6;
+    double lasts_us =
+        (attempt.result == ATTEMPT_NOT_FOUND ? settings->not_found_seconds : settings->outage_seconds) * 1e6;
     double failed_us = cJSON_GetNumberValue(json_member(record, "unixUs")), now_us = (double)system_unix_us();
     bool holds = result && attempt.result < ATTEMPT_PENDING && failed_us <= now_us && now_us < failed_us + lasts_us;
     if (holds) {

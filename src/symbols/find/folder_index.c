@@ -60,7 +60,8 @@ static struct indexed_files entries_named(struct folder_index *index, struct are
         ARRAY_PUSH(&index->arena, &index->listings, listed);
     }
     arena->failed |= index->arena.failed;
-    struct indexed_files files = number && !arena->failed ? index->listings.items[number - 1] : (struct indexed_files){0};
+    struct indexed_files files =
+        number && !arena->failed ? index->listings.items[number - 1] : (struct indexed_files){0};
     pthread_mutex_unlock(&index->lock);
 
     size_t first = 0, end = files.count;

@@ -95,17 +95,19 @@ static void add_places(struct planning *job) {
     const struct symbol_service *service = context->service;
     struct arena *arena = &job->plan->arena;
     if (context->unpacked_folder) {
-        add_place(job, (struct place){PLACE_FOLDER, arena_string(arena, context->unpacked_folder), "(the trace's archive)",
-                                      .depth = ARCHIVE_DEPTH});
+        add_place(job, (struct place){PLACE_FOLDER, arena_string(arena, context->unpacked_folder),
+                                      "(the trace's archive)", .depth = ARCHIVE_DEPTH});
     }
     if (context->trace_file) {
-        add_place(job, (struct place){PLACE_BESIDE_TRACE, arena_string(arena, context->trace_file), .depth = SUBFOLDER_DEPTH});
+        add_place(job, (struct place){PLACE_BESIDE_TRACE, arena_string(arena, context->trace_file),
+                                      .depth = SUBFOLDER_DEPTH});
     }
     add_place(job, (struct place){PLACE_FOLDER, service->folders.store, "(the server's store)"});
     for (size_t i = 0; i < service->settings.binary_folders.count; i++) {
-        add_place(job, (struct place){PLACE_FOLDER, symbol_folder_spelling(arena, service->settings.binary_folders.items[i]),
-                                      .depth = service->settings.searches_subfolders ? SUBFOLDER_DEPTH : 0,
-                                      .is_on_path = true, .holds_only_binaries = true});
+        add_place(job,
+                  (struct place){PLACE_FOLDER, symbol_folder_spelling(arena, service->settings.binary_folders.items[i]),
+                                 .depth = service->settings.searches_subfolders ? SUBFOLDER_DEPTH : 0,
+                                 .is_on_path = true, .holds_only_binaries = true});
     }
     struct symbol_entries entries = symbol_service_entries(arena, context);
     struct symbol_texts inherited = {0};

@@ -8,7 +8,8 @@ bool search_note(struct search *search, struct attempt attempt) {
     attempt.is_fallback = search->id == &search->want.fallback;
     pthread_mutex_lock(&search->log_lock);
     struct attempts *attempts = &search->attempts;
-    if (attempts->count && (attempts->items[attempts->count - 1].result == ATTEMPT_PENDING || attempts->count == MAX_ATTEMPTS)) {
+    if (attempts->count &&
+        (attempts->items[attempts->count - 1].result == ATTEMPT_PENDING || attempts->count == MAX_ATTEMPTS)) {
         attempts->count--;
     }
     if (!attempt.is_fallback || attempt.result > ATTEMPT_OFFLINE) {
@@ -74,8 +75,9 @@ static bool search_places(struct search *search, const struct symbol_file_id *id
     }
     if (!is_accepted(&search->plan->service->settings, id)) {
         return id != &search->want.fallback &&
-               search_note(search, (struct attempt){ATTEMPT_NOT_ALLOWED, id->name, "It is not among the accepted binaries.",
-                                                    "An administrator can add it with --binary-accept."});
+               search_note(search,
+                           (struct attempt){ATTEMPT_NOT_ALLOWED, id->name, "It is not among the accepted binaries.",
+                                            "An administrator can add it with --binary-accept."});
     }
     for (size_t i = 0; i < search->plan->places.count && !progress_is_cancelled(&search->progress); i++) {
         struct place *place = &search->plan->places.items[i];

@@ -13,10 +13,12 @@ struct attempt search_follow_pointer(struct search *search, const struct place *
     char *line = (char *)text_decode(arena, text);
     line = line ? text_trim(line) : "";
     if (fold_starts_with(line, "MSG:")) {
-        return (struct attempt){ATTEMPT_NOT_FOUND, shown, arena_format(arena, "It says: %.*s", (int)utf8_prefix_size(line + 4, 200), line + 4)};
+        return (struct attempt){ATTEMPT_NOT_FOUND, shown,
+                                arena_format(arena, "It says: %.*s", (int)utf8_prefix_size(line + 4, 200), line + 4)};
     }
     if (!fold_starts_with(line, "PATH:")) {
-        return (struct attempt){ATTEMPT_BAD_FILE, shown, "It starts with neither PATH: nor MSG:.", "Ask the store's owner."};
+        return (struct attempt){ATTEMPT_BAD_FILE, shown, "It starts with neither PATH: nor MSG:.",
+                                "Ask the store's owner."};
     }
     line[strcspn(line, "\r\n")] = '\0';
     const char *typed = text_trim(line + strlen("PATH:"));
@@ -73,21 +75,24 @@ static struct attempt take_candidate(struct search *search, const struct place *
     }
     struct error err = {0};
     struct bytes text;
-    return whole_file_read(arena, path, POINTER_MAX_SIZE, &text, &err) ? search_follow_pointer(search, place, text, shown)
-                                                                       : attempt_at_file(arena, shown, &err);
+    return whole_file_read(arena, path, POINTER_MAX_SIZE, &text, &err)
+               ? search_follow_pointer(search, place, text, shown)
+               : attempt_at_file(arena, shown, &err);
 }
 
 static struct attempt explain_absence(const struct place *place) {
     struct attempt attempt = {ATTEMPT_NOT_FOUND, place->label ? place->label : place->location};
     if (place->is_on_path && !place->is_cache &&
-        !(path_is_absolute(place->location) && path_get_info(place->location, &(struct file_info){0}, &(struct error){0}))) {
+        !(path_is_absolute(place->location) &&
+          path_get_info(place->location, &(struct file_info){0}, &(struct error){0}))) {
         attempt.detail = "There is no such folder on the machine that runs etwlens.";
     }
     return attempt;
 }
 
 static bool search_in(struct search *search, const struct place *place) {
-    struct symbol_texts found = path_is_absolute(place->location) ? find_candidates(search, place) : (struct symbol_texts){0};
+    struct symbol_texts found =
+        path_is_absolute(place->location) ? find_candidates(search, place) : (struct symbol_texts){0};
     bool has_file = false;
     for (size_t i = 0; i < found.count; i++) {
         struct file_info info;

@@ -47,7 +47,8 @@ static struct attempt get_file(struct asking *job, const char *url) {
 }
 
 static bool may_ask(const struct search *search) {
-    return !search->want.asks_no_server && !(search->id == &search->want.fallback && search->id->kind == SYMBOL_FILE_BINARY);
+    return !search->want.asks_no_server &&
+           !(search->id == &search->want.fallback && search->id->kind == SYMBOL_FILE_BINARY);
 }
 
 struct attempt search_take_url(struct search *search, const struct place *place, const char *url) {
@@ -74,7 +75,8 @@ static const char *url_of(struct asking *job, const char *relative) {
 
 // Storage services answer 403 for what they do not have.
 static bool says_absent(const struct attempt *attempt) {
-    return attempt->result == ATTEMPT_NOT_FOUND || (attempt->result == ATTEMPT_DENIED && strstr(attempt->detail, "403"));
+    return attempt->result == ATTEMPT_NOT_FOUND ||
+           (attempt->result == ATTEMPT_DENIED && strstr(attempt->detail, "403"));
 }
 
 static struct attempt ask_for_forms(struct asking *job, const char *tier) {
@@ -87,7 +89,8 @@ static struct attempt ask_for_forms(struct asking *job, const char *tier) {
     if (!says_absent(&first)) {
         return first;
     }
-    struct attempt next = get_file(job, url_of(job, arena_format(arena, "%s/%s", folder, symbol_file_packed_name(arena, id))));
+    struct attempt next =
+        get_file(job, url_of(job, arena_format(arena, "%s/%s", folder, symbol_file_packed_name(arena, id))));
     if (says_absent(&next)) {
         next = get_small_file(job, url_of(job, arena_format(arena, "%s/file.ptr", folder)));
         if (next.result == ATTEMPT_FOUND) {
@@ -137,7 +140,8 @@ static struct attempt ask_in_turn(struct search *search, struct place *place) {
     if (service->settings.is_offline) {
         return get_file(&job, url);
     }
-    if (failure_recall(arena, service, file_subject, &attempt) || failure_recall(arena, service, server_subject, &attempt)) {
+    if (failure_recall(arena, service, file_subject, &attempt) ||
+        failure_recall(arena, service, server_subject, &attempt)) {
         return attempt;
     }
     search_note(search, attempt);
@@ -147,7 +151,8 @@ static struct attempt ask_in_turn(struct search *search, struct place *place) {
     if (turn && !failure_recall(arena, service, server_subject, &attempt)) {
         attempt = ask(&job, place);
         if (job.download.server_is_down && attempt.result == ATTEMPT_UNAVAILABLE) {
-            failure_remember(service, server_subject, &(struct attempt){attempt.result, place->label, attempt.detail, attempt.next_step});
+            failure_remember(service, server_subject,
+                             &(struct attempt){attempt.result, place->label, attempt.detail, attempt.next_step});
         } else if (attempt.result != ATTEMPT_FOUND && attempt.result != ATTEMPT_NOT_ALLOWED &&
                    !job.download.is_local_failure && !arena->failed) {
             failure_remember(service, file_subject, &attempt);

@@ -11,7 +11,8 @@ static void log_unwritable(const char *cache, const struct error *err) {
     log_event(LOG_LEVEL_WARNING, "a symbol cache cannot be written", "folder", cache, "cause", err->cause, NULL);
 }
 
-bool search_begin_file(struct search *search, const struct place *place, struct staged_file *staged, struct error *err) {
+bool search_begin_file(struct search *search, const struct place *place, struct staged_file *staged,
+                       struct error *err) {
     for (size_t i = 0; i < place->caches.count; i++) {
         struct error refusal = {0};
         if (staged_file_begin(&search->scratch, place->caches.items[i], staged, &refusal)) {
@@ -28,7 +29,8 @@ bool search_begin_file(struct search *search, const struct place *place, struct 
 static const char *name_in_store(struct search *search, const char *store) {
     struct arena *arena = &search->scratch;
     const char *path = symbol_file_store_path(arena, search->id);
-    bool has_tiers = path_get_info(arena_format(arena, "%s/index2.txt", store), &(struct file_info){0}, &(struct error){0});
+    bool has_tiers =
+        path_get_info(arena_format(arena, "%s/index2.txt", store), &(struct file_info){0}, &(struct error){0});
     return has_tiers ? arena_format(arena, "%s/%s", symbol_file_tier(arena, search->id), path) : path;
 }
 
@@ -39,8 +41,9 @@ static void copy_to_caches(struct search *search, const struct place *place, con
         const char *cache = place->caches.items[i];
         struct staged_file copy = {0};
         struct error err = {0};
-        if (cache != except && !(staged_file_begin(&search->scratch, cache, &copy, &err) && staged_file_copy(&copy, file, &err) &&
-                                 staged_file_publish(&copy, name_in_store(search, cache), &err))) {
+        if (cache != except &&
+            !(staged_file_begin(&search->scratch, cache, &copy, &err) && staged_file_copy(&copy, file, &err) &&
+              staged_file_publish(&copy, name_in_store(search, cache), &err))) {
             log_unwritable(cache, &err);
         }
         staged_file_discard(&copy);
@@ -56,7 +59,8 @@ static bool examine(struct search *search, struct file *file, struct error *err)
     return search->table || !search->want.needs_table;
 }
 
-static bool accept_staged(struct search *search, const struct place *place, struct staged_file *staged, struct error *err) {
+static bool accept_staged(struct search *search, const struct place *place, struct staged_file *staged,
+                          struct error *err) {
     const char *name = name_in_store(search, staged->folder);
     const char *path = arena_format(&search->scratch, "%s/%s", staged->folder, name);
     if (!examine(search, staged->file, err) || !staged_file_publish(staged, name, err) ||
@@ -72,8 +76,8 @@ static bool accept_staged(struct search *search, const struct place *place, stru
 
 static bool accept_packed(struct search *search, const struct place *place, struct file *packed, struct error *err) {
     struct staged_file plain;
-    bool ok = search_begin_file(search, place, &plain, err) && packed_file_unpack(packed, &plain, &search->progress, err) &&
-              accept_staged(search, place, &plain, err);
+    bool ok = search_begin_file(search, place, &plain, err) &&
+              packed_file_unpack(packed, &plain, &search->progress, err) && accept_staged(search, place, &plain, err);
     staged_file_discard(&plain);
     return ok;
 }
@@ -95,7 +99,8 @@ static bool accept_in_place(struct search *search, struct file *file, const char
                             struct error *err) {
     const struct symbol_service *service = search->plan->service;
     if (search->want.needs_table && service->settings.caches_processed && *service->folders.processed) {
-        search->table = processed_open(service->folders.processed, processed_name(&search->scratch, search->id, path, info));
+        search->table =
+            processed_open(service->folders.processed, processed_name(&search->scratch, search->id, path, info));
         search->table_is_processed = search->table != NULL;
     }
     if (!search->table && !examine(search, file, err)) {
@@ -112,7 +117,8 @@ static struct attempt take_packed(struct search *search, const struct place *pla
     struct arena *arena = &search->scratch;
     struct symbol_service *service = search->plan->service;
     const char *name = symbol_file_store_path(arena, search->id);
-    const char *subject = arena_format(arena, "%s %" PRIu64 " %" PRId64 " %s", name, info->size, info->modified_ns, path);
+    const char *subject =
+        arena_format(arena, "%s %" PRIu64 " %" PRId64 " %s", name, info->size, info->modified_ns, path);
     struct place home = {PLACE_FOLDER, path, .caches = place->caches, .own_cache = ""};
     struct attempt attempt;
     if (*service->folders.unpacked) {
@@ -121,7 +127,8 @@ static struct attempt take_packed(struct search *search, const struct place *pla
         const char *kept = arena_format(arena, "%s/%s", home.own_cache, name);
         struct file *plain = file_open(kept, FILE_MODE_READ, &absent);
         struct file_info plain_info;
-        bool ok = plain && file_get_info(plain, &plain_info, &absent) && accept_in_place(search, plain, kept, &plain_info, &absent);
+        bool ok = plain && file_get_info(plain, &plain_info, &absent) &&
+                  accept_in_place(search, plain, kept, &plain_info, &absent);
         file_close(plain);
         if (ok) {
             return (struct attempt){ATTEMPT_FOUND, shown};

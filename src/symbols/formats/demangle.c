@@ -13,7 +13,8 @@ static const char *undecorate_c(struct arena *arena, const char *name, bool is_x
         return arena_format(arena, "%.*s", (int)(last_at - name - 1), name);
     }
     // A managed method's name is written out already, and has its parameters.
-    bool has_prefix = is_x86 && name[0] && name[1] && (name[0] == '_' || (name[0] == '@' && has_size)) && !strchr(name, '(');
+    bool has_prefix =
+        is_x86 && name[0] && name[1] && (name[0] == '_' || (name[0] == '@' && has_size)) && !strchr(name, '(');
     const char *start = name + has_prefix;
     return has_size && is_x86 ? arena_format(arena, "%.*s", (int)(last_at - start), start) : start;
 }

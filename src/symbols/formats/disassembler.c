@@ -18,14 +18,16 @@ static pthread_mutex_t capstone_lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct disassembler *disassembler_create(uint16_t machine, struct error *err) {
     if (machine != PE_MACHINE_X86 && machine != PE_MACHINE_X64 && machine != PE_MACHINE_ARM64) {
-        error_set(err, ERROR_CODE_BAD_SYMBOLS, "The binary is for machine 0x%X, which is not x86, x64 or ARM64.", machine);
+        error_set(err, ERROR_CODE_BAD_SYMBOLS, "The binary is for machine 0x%X, which is not x86, x64 or ARM64.",
+                  machine);
         error_suggest(err, "Use source_lines, which needs only the PDB.");
         return NULL;
     }
     struct disassembler *disassembler = memory_alloc(sizeof *disassembler);
     cs_mode mode = machine == PE_MACHINE_X86 ? CS_MODE_32 : machine == PE_MACHINE_X64 ? CS_MODE_64 : CS_MODE_ARM;
     pthread_mutex_lock(&capstone_lock);
-    if (disassembler && cs_open(mode == CS_MODE_ARM ? CS_ARCH_ARM64 : CS_ARCH_X86, mode, &disassembler->handle) == CS_ERR_OK) {
+    if (disassembler &&
+        cs_open(mode == CS_MODE_ARM ? CS_ARCH_ARM64 : CS_ARCH_X86, mode, &disassembler->handle) == CS_ERR_OK) {
         disassembler->is_arm = mode == CS_MODE_ARM;
         cs_option(disassembler->handle, CS_OPT_DETAIL, CS_OPT_ON);
         disassembler->decoded = cs_malloc(disassembler->handle);
@@ -66,8 +68,8 @@ static void describe_arm(const struct disassembler *disassembler, struct instruc
     const cs_arm64 *detail = &decoded->detail->arm64;
     instruction->is_call = decoded->id == ARM64_INS_BL || decoded->id == ARM64_INS_BLR;
     instruction->is_jump = !instruction->is_call && cs_insn_group(disassembler->handle, decoded, CS_GRP_JUMP);
-    instruction->ends_flow = decoded->id == ARM64_INS_RET || decoded->id == ARM64_INS_BR || decoded->id == ARM64_INS_BRK ||
-                             strcmp(decoded->mnemonic, "b") == 0;
+    instruction->ends_flow = decoded->id == ARM64_INS_RET || decoded->id == ARM64_INS_BR ||
+                             decoded->id == ARM64_INS_BRK || strcmp(decoded->mnemonic, "b") == 0;
     const cs_arm64_op *last = detail->op_count ? &detail->operands[detail->op_count - 1] : NULL;
     if ((instruction->is_call || instruction->is_jump) && last && last->type == ARM64_OP_IMM) {
         instruction->target = (uint32_t)last->imm;

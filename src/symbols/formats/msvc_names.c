@@ -31,33 +31,82 @@ struct parser {
 
 // By the code after "?", "?_" and "?__": 0 to 9, then A to Z. A constructor and a destructor take their class's name.
 static const char *const special_names[3][36] = {
-    {"", "~", "operator new", "operator delete", "operator=", "operator>>", "operator<<", "operator!", "operator==",
-     "operator!=", "operator[]", "operator ", "operator->", "operator*", "operator++", "operator--", "operator-",
-     "operator+", "operator&", "operator->*", "operator/", "operator%", "operator<", "operator<=", "operator>",
-     "operator>=", "operator,", "operator()", "operator~", "operator^", "operator|", "operator&&", "operator||",
-     "operator*=", "operator+=", "operator-="},
-    {"operator/=", "operator%=", "operator>>=", "operator<<=", "operator&=", "operator|=", "operator^=", "`vftable'",
-     "`vbtable'", "`vcall'", "`typeof'", "`local static guard'", NULL, "`vbase destructor'",
-     "`vector deleting destructor'", "`default constructor closure'", "`scalar deleting destructor'",
-     "`vector constructor iterator'", "`vector destructor iterator'", "`vector vbase constructor iterator'",
-     "`virtual displacement map'", "`eh vector constructor iterator'", "`eh vector destructor iterator'",
-     "`eh vector vbase constructor iterator'", "`copy constructor closure'", NULL, NULL, NULL, "`local vftable'",
-     "`local vftable constructor closure'", "operator new[]", "operator delete[]", NULL, "`placement delete closure'",
+    {"",           "~",           "operator new", "operator delete", "operator=",  "operator>>",
+     "operator<<", "operator!",   "operator==",   "operator!=",      "operator[]", "operator ",
+     "operator->", "operator*",   "operator++",   "operator--",      "operator-",  "operator+",
+     "operator&",  "operator->*", "operator/",    "operator%",       "operator<",  "operator<=",
+     "operator>",  "operator>=",  "operator,",    "operator()",      "operator~",  "operator^",
+     "operator|",  "operator&&",  "operator||",   "operator*=",      "operator+=", "operator-="},
+    {"operator/=",
+     "operator%=",
+     "operator>>=",
+     "operator<<=",
+     "operator&=",
+     "operator|=",
+     "operator^=",
+     "`vftable'",
+     "`vbtable'",
+     "`vcall'",
+     "`typeof'",
+     "`local static guard'",
+     NULL,
+     "`vbase destructor'",
+     "`vector deleting destructor'",
+     "`default constructor closure'",
+     "`scalar deleting destructor'",
+     "`vector constructor iterator'",
+     "`vector destructor iterator'",
+     "`vector vbase constructor iterator'",
+     "`virtual displacement map'",
+     "`eh vector constructor iterator'",
+     "`eh vector destructor iterator'",
+     "`eh vector vbase constructor iterator'",
+     "`copy constructor closure'",
+     NULL,
+     NULL,
+     NULL,
+     "`local vftable'",
+     "`local vftable constructor closure'",
+     "operator new[]",
+     "operator delete[]",
+     NULL,
+     "`placement delete closure'",
      "`placement delete[] closure'"},
-    {[10] = "`managed vector constructor iterator'", "`managed vector destructor iterator'",
-     "`eh vector copy constructor iterator'", "`eh vector vbase copy constructor iterator'", NULL, NULL,
-     "`vector copy constructor iterator'", "`vector vbase copy constructor iterator'",
-     "`managed vector copy constructor iterator'", "`local static thread guard'", "operator \"\"", "operator co_await",
+    {[10] = "`managed vector constructor iterator'",
+     "`managed vector destructor iterator'",
+     "`eh vector copy constructor iterator'",
+     "`eh vector vbase copy constructor iterator'",
+     NULL,
+     NULL,
+     "`vector copy constructor iterator'",
+     "`vector vbase copy constructor iterator'",
+     "`managed vector copy constructor iterator'",
+     "`local static thread guard'",
+     "operator \"\"",
+     "operator co_await",
      "operator<=>"},
 };
 
 // By letter, and by the letter after "_".
 static const char *const basic_types[2][26] = {
-    {[2] = "signed char", "char", "unsigned char", "short", "unsigned short", "int", "unsigned int", "long",
-     "unsigned long", NULL, "float", "double", "long double", [23] = "void"},
-    {[3] = "__int8", "unsigned __int8", "__int16", "unsigned __int16", "__int32", "unsigned __int32", "__int64",
-     "unsigned __int64", "__int128", "unsigned __int128", "bool", NULL, "auto", "char8_t", NULL, "char16_t",
-     "decltype(auto)", "char32_t", NULL, "wchar_t"},
+    {[2] = "signed char",
+     "char",
+     "unsigned char",
+     "short",
+     "unsigned short",
+     "int",
+     "unsigned int",
+     "long",
+     "unsigned long",
+     NULL,
+     "float",
+     "double",
+     "long double",
+     [23] = "void"},
+    {[3] = "__int8", "unsigned __int8",  "__int16",  "unsigned __int16",  "__int32",        "unsigned __int32",
+     "__int64",      "unsigned __int64", "__int128", "unsigned __int128", "bool",           NULL,
+     "auto",         "char8_t",          NULL,       "char16_t",          "decltype(auto)", "char32_t",
+     NULL,           "wchar_t"},
 };
 
 static struct type read_type(struct parser *in);
@@ -159,7 +208,11 @@ static const char *read_template_argument(struct parser *in) {
         return give_up(in);
     }
     const char *value = *in->at == '?' && kind != 'F' && kind != 'G' ? JOIN(in, "&%s", read_symbol(in)) : "0";
-    for (int offsets = kind == 'H' ? 1 : kind == 'F' || kind == 'I' ? 2 : kind == 'G' || kind == 'J' ? 3 : 0; offsets; offsets--) {
+    for (int offsets = kind == 'H'                  ? 1
+                       : kind == 'F' || kind == 'I' ? 2
+                       : kind == 'G' || kind == 'J' ? 3
+                                                    : 0;
+         offsets; offsets--) {
         read_number(in);
     }
     return value;
@@ -177,7 +230,8 @@ static const char *read_template(struct parser *in, const char **name) {
     }
     in->depth--;
     in->seen = outer;
-    return JOIN(in, "<%s%s>", text_chars(&arguments), arguments.size && arguments.chars[arguments.size - 1] == '>' ? " " : "");
+    return JOIN(in, "<%s%s>", text_chars(&arguments),
+                arguments.size && arguments.chars[arguments.size - 1] == '>' ? " " : "");
 }
 
 static const char *read_name_part(struct parser *in) {
@@ -243,7 +297,8 @@ static const char *read_parameters(struct parser *in) {
         }
         if (is_between(*in->at, '0', '9')) {
             size_t index = next(in) - '0';
-            text_add(&list, index < in->seen.type_count && in->arena->size < MAX_WORK ? in->seen.types[index] : give_up(in));
+            text_add(&list,
+                     index < in->seen.type_count && in->arena->size < MAX_WORK ? in->seen.types[index] : give_up(in));
             continue;
         }
         const char *start = in->at, *type = whole(in, read_type(in));
@@ -261,7 +316,8 @@ struct signature {
 };
 
 static struct signature read_signature(struct parser *in, bool has_this) {
-    static const char *const conventions[] = {"__cdecl", "__pascal", "__thiscall", "__stdcall", "__fastcall", "", "__clrcall", "__eabi", "__vectorcall"};
+    static const char *const conventions[] = {"__cdecl", "__pascal",  "__thiscall", "__stdcall",   "__fastcall",
+                                              "",        "__clrcall", "__eabi",     "__vectorcall"};
     const char *member_of;
     struct signature signature = {.qualifiers = has_this ? read_qualifiers(in, &member_of) : "", .result = {"", ""}};
     size_t convention = (size_t)(next(in) - 'A') / 2;

@@ -4,7 +4,13 @@
 #include "symbols/formats/table_builder.h"
 
 enum { HEADERS_SIZE = 8192, HEADER_POINTER_AT = 0x3C, SECTION_HEADER_SIZE = 40, SECTION_IS_CODE = 0x20000020 };
-enum { SIGNATURE = 0x4550, MAGIC_64_BIT = 0x20B, IMAGE_SIZE_AT = 56, DIRECTORY_COUNT_AT_32 = 92, DIRECTORY_COUNT_AT_64 = 108 };
+enum {
+    SIGNATURE = 0x4550,
+    MAGIC_64_BIT = 0x20B,
+    IMAGE_SIZE_AT = 56,
+    DIRECTORY_COUNT_AT_32 = 92,
+    DIRECTORY_COUNT_AT_64 = 108
+};
 
 bool pe_has_signature(struct bytes start) {
     return start.size >= 2 && memcmp(start.data, "MZ", 2) == 0;
@@ -78,5 +84,6 @@ bool pe_read(struct arena *arena, const struct pe *pe, uint32_t rva, uint32_t si
     uint8_t *data = arena_alloc(arena, size, 1);
     *bytes = (struct bytes){data, 0};
     return (data || fail_out_of_memory(err)) &&
-           (!size || file_read_at(pe->file, (uint64_t)section->file_offset + (rva - section->start), data, size, &bytes->size, err));
+           (!size || file_read_at(pe->file, (uint64_t)section->file_offset + (rva - section->start), data, size,
+                                  &bytes->size, err));
 }

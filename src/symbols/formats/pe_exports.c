@@ -23,7 +23,8 @@ static struct cursor in_directory(const struct exports *exports, uint32_t rva) {
 static bool read_directory(struct exports *exports, unsigned index, struct cursor *content) {
     struct code_span span = exports->pe.directories[index];
     struct bytes bytes;
-    bool ok = pe_read(exports->scratch, &exports->pe, span.start, MIN(span.size, MAX_DIRECTORY_SIZE), &bytes, exports->err);
+    bool ok =
+        pe_read(exports->scratch, &exports->pe, span.start, MIN(span.size, MAX_DIRECTORY_SIZE), &bytes, exports->err);
     *content = cursor_over(bytes.data, bytes.size);
     return ok;
 }
@@ -66,7 +67,8 @@ static bool read_unwind_spans(struct exports *exports, struct code_spans *spans)
     for (const uint8_t *entry; (entry = cursor_take(&in, machine == PE_MACHINE_X64 ? 12 : 8));) {
         uint32_t start = load_le32(entry), second = load_le32(entry + 4);
         uint32_t packed_size = second & 3 ? (second >> 2 & 0x7FF) * 4 : 0;
-        ARRAY_PUSH(exports->scratch, spans, (struct code_span){start, machine == PE_MACHINE_X64 ? second - start : packed_size});
+        ARRAY_PUSH(exports->scratch, spans,
+                   (struct code_span){start, machine == PE_MACHINE_X64 ? second - start : packed_size});
     }
     SORT_ARRAY(exports->scratch, spans, compare_starts, NULL);
     return true;
@@ -120,9 +122,11 @@ static bool find_ends(struct exports *exports) {
 struct symbol_table *pe_read_exports(struct file *file, struct error *err) {
     struct arena scratch = {0};
     struct exports exports = {.scratch = &scratch, .table = symbol_table_create(err), .err = err};
-    bool ok = exports.table && pe_open(&exports.pe, file, err) && read_directory(&exports, PE_EXPORTS, &exports.directory);
+    bool ok =
+        exports.table && pe_open(&exports.pe, file, err) && read_directory(&exports, PE_EXPORTS, &exports.directory);
     if (ok) {
-        exports.table->facts = (struct symbol_facts){.origin = SYMBOLS_FROM_EXPORTS, .is_x86 = exports.pe.machine == PE_MACHINE_X86};
+        exports.table->facts =
+            (struct symbol_facts){.origin = SYMBOLS_FROM_EXPORTS, .is_x86 = exports.pe.machine == PE_MACHINE_X86};
         add_names(&exports);
         ok = (!exports.table->functions.count || find_ends(&exports)) && (!scratch.failed || fail_out_of_memory(err));
     }

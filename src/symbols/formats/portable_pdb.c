@@ -22,8 +22,9 @@ enum {
 enum { PARENT_TAG_BITS = 5, PARENT_IS_DOCUMENT = 22 };
 
 // The tables that custom debug information can belong to.
-static const uint8_t parent_tables[] = {0x06, 0x04, 0x01, 0x02, 0x08, 0x09, 0x0A, 0x00, 0x0E, 0x17, 0x14, 0x11, 0x1A, 0x1B,
-                                        0x20, 0x23, 0x26, 0x27, 0x28, 0x2A, 0x2C, 0x2B, 0x30, 0x32, 0x33, 0x34, 0x35};
+static const uint8_t parent_tables[] = {0x06, 0x04, 0x01, 0x02, 0x08, 0x09, 0x0A, 0x00, 0x0E,
+                                        0x17, 0x14, 0x11, 0x1A, 0x1B, 0x20, 0x23, 0x26, 0x27,
+                                        0x28, 0x2A, 0x2C, 0x2B, 0x30, 0x32, 0x33, 0x34, 0x35};
 static const struct guid md5_algorithm = GUID_OF(0x406ea660, 0x64cf, 0x4c82, 0xb6f0, 0x42d48172a799);
 static const struct guid sha1_algorithm = GUID_OF(0xff1816ec, 0xaa5e, 0x4d10, 0x87f7, 0x6f4963833460);
 static const struct guid sha256_algorithm = GUID_OF(0x8829d00f, 0x11b8, 0x4213, 0x878b, 0x770e8597ac16);
@@ -196,7 +197,8 @@ static uint32_t read_method(struct metadata *data, uint32_t row, uint32_t start)
         }
         address += step;
         block.size = address - start + 1;
-        block.line_count += ARRAY_PUSH(&table->arena, &table->lines, (struct symbol_line){address, is_hidden ? 0 : line, document});
+        block.line_count +=
+            ARRAY_PUSH(&table->arena, &table->lines, (struct symbol_line){address, is_hidden ? 0 : line, document});
     }
     if (block.line_count) {
         ARRAY_PUSH(&table->arena, &table->blocks, block);
@@ -277,7 +279,8 @@ bool portable_pdb_embedded_source(struct arena *arena, const struct symbol_table
         return false;
     }
     struct bytes stored = *text;
-    uint8_t *bytes = unpacked_size ? arena_alloc(arena, unpacked_size + (size_t)1, 1) : arena_copy(arena, stored.data, stored.size);
+    uint8_t *bytes =
+        unpacked_size ? arena_alloc(arena, unpacked_size + (size_t)1, 1) : arena_copy(arena, stored.data, stored.size);
     *text = (struct bytes){bytes, unpacked_size ? unpacked_size : stored.size};
     return bytes && (!unpacked_size || decompress_deflate(stored, bytes, unpacked_size));
 }

@@ -77,9 +77,10 @@ void symbol_table_sort(struct symbol_table *table) {
 
 struct symbol_table *symbol_table_finish(struct symbol_table *table, struct error *err) {
     symbol_table_sort(table);
-#define SHRINK_PART(type, name)                                                                                       \
-    table->arena.failed |= table->name.count >= UINT32_MAX;                                                           \
-    table->name.items = array_shrink(&table->arena, table->name.items, &table->name.capacity, table->name.count, sizeof(type));
+#define SHRINK_PART(type, name)                             \
+    table->arena.failed |= table->name.count >= UINT32_MAX; \
+    table->name.items =                                     \
+        array_shrink(&table->arena, table->name.items, &table->name.capacity, table->name.count, sizeof(type));
     SYMBOL_TABLE_PARTS(SHRINK_PART)
 #undef SHRINK_PART
     if (table->arena.failed) {

@@ -8,8 +8,9 @@ static const char msf_signature[] = "Microsoft C/C++ MSF 7.00\r\n\032DS\0\0";
 static const char msfz_signature[] = "Microsoft MSFZ Container\r\n\032ALD\0";
 
 bool container_has_signature(struct bytes start) {
-    return start.size >= CONTAINER_SIGNATURE_SIZE && (memcmp(start.data, msf_signature, CONTAINER_SIGNATURE_SIZE) == 0 ||
-                                                      memcmp(start.data, msfz_signature, CONTAINER_SIGNATURE_SIZE) == 0);
+    return start.size >= CONTAINER_SIGNATURE_SIZE &&
+           (memcmp(start.data, msf_signature, CONTAINER_SIGNATURE_SIZE) == 0 ||
+            memcmp(start.data, msfz_signature, CONTAINER_SIGNATURE_SIZE) == 0);
 }
 
 bool container_read_file(struct container *container, uint64_t offset, void *bytes, size_t size, struct error *err) {
@@ -70,12 +71,14 @@ bool container_read(struct container *container, uint32_t stream, uint64_t offse
     const struct stream *row = &container->streams.items[stream];
     const struct fragment *fragment = container->fragments.items + row->first_fragment;
     fragment += search_first_at_least(fragment, row->fragment_count, sizeof *fragment,
-                                      offsetof(struct fragment, stream_offset), (int64_t)offset + 1) - 1;
+                                      offsetof(struct fragment, stream_offset), (int64_t)offset + 1) -
+                1;
     for (uint8_t *out = bytes; size; fragment++) {
         uint64_t skipped = offset - fragment->stream_offset;
         size_t count = MIN(size, fragment->size - skipped);
-        if (!(fragment->is_compressed ? msfz_read_unpacked(container, fragment->location + skipped, out, count, err)
-                                      : container_read_file(container, fragment->location + skipped, out, count, err))) {
+        if (!(fragment->is_compressed
+                  ? msfz_read_unpacked(container, fragment->location + skipped, out, count, err)
+                  : container_read_file(container, fragment->location + skipped, out, count, err))) {
             return false;
         }
         out += count;

@@ -3,7 +3,13 @@
 #include "symbols/formats/compressed_integer.h"
 #include "symbols/pdb/reading.h"
 
-enum { SUBSECTION_LINES = 0xF2, SUBSECTION_CHECKSUMS = 0xF4, SUBSECTION_INLINEES = 0xF6, SUBSECTION_IMPORTS, SUBSECTION_EXPORTS };
+enum {
+    SUBSECTION_LINES = 0xF2,
+    SUBSECTION_CHECKSUMS = 0xF4,
+    SUBSECTION_INLINEES = 0xF6,
+    SUBSECTION_IMPORTS,
+    SUBSECTION_EXPORTS
+};
 enum { LINE_ENTRY_SIZE = 8, FILE_BLOCK_HEADER_SIZE = 12, INLINEE_ENTRY_SIZE = 12, INLINEES_LIST_FILES = 1 };
 
 enum annotation {
@@ -37,6 +43,21 @@ uint32_t pdb_module_file(struct pdb_module *module, uint32_t checksum_offset) {
     return row ? *row : 0;
 }
 
+// Where lines share an address, all but the last have no code. Each toolchain's own symbolizer is followed there: for
+// LLVM's, that very address has the first of them.
+static void settle_lines(struct pdb_module *module, struct symbol_line *lines, size_t count) {
+    sort_stable(module->arena, lines, count, sizeof *lines, compare_starts, NULL);
+    uint32_t previous_start = lines[0].start;
+    for (size_t i = 1; i < count; i++) {
+        uint32_t start = lines[i].start;
+        if (!lines[i].line) { // code that a debugger steps over belongs to the statement before it
+            lines[i] = (struct symbol_line){start, lines[i - 1].line, lines[i - 1].file};
+        }
+        lines[i].start += module->is_from_llvm && start == previous_start;
+        previous_start = start;
+    }
+}
+
 static void read_line_block(struct pdb_module *module, struct cursor in) {
     struct symbol_table *table = module->pdb->table;
     struct symbol_block block = {.first_line = (uint32_t)table->lines.count};
@@ -63,8 +84,7 @@ static void read_line_block(struct pdb_module *module, struct cursor in) {
     }
     block.line_count = (uint32_t)table->lines.count - block.first_line;
     if (block.line_count) {
-        sort_stable(module->arena, table->lines.items + block.first_line, block.line_count, sizeof(struct symbol_line),
-                    compare_starts, NULL);
+        settle_lines(module, table->lines.items + block.first_line, block.line_count);
         ARRAY_PUSH(&table->arena, &table->blocks, block);
     }
 }

@@ -8,6 +8,7 @@ enum {
     S_GMANPROC = 0x112A,
     S_LMANPROC = 0x112B,
     S_SEPCODE = 0x1132,
+    S_COMPILE3 = 0x113C,
     S_LPROC32_ID = 0x1146,
     S_GPROC32_ID = 0x1147,
     S_INLINESITE = 0x114D,
@@ -16,7 +17,7 @@ enum {
     S_LPROC32_DPC_ID = 0x1156,
     S_INLINESITE2 = 0x115D,
 };
-enum { MODULE_HEADER_SIZE = 64, SYMBOLS_SIGNATURE_SIZE = 4, MAX_SITE_DEPTH = 1024 };
+enum { MODULE_HEADER_SIZE = 64, SYMBOLS_SIGNATURE_SIZE = 4, COMPILER_NAME_AT = 22, MAX_SITE_DEPTH = 1024 };
 
 struct symbol_walk {
     struct pdb_module *module;
@@ -41,7 +42,8 @@ static void begin_site(struct symbol_walk *walk, uint16_t kind, struct cursor in
         return;
     }
     if (walk->depth < MAX_SITE_DEPTH) {
-        struct symbol_site site = {.name = pdb_provisional_item(walk->module, item), .first_range = (uint32_t)table->ranges.count};
+        struct symbol_site site = {.name = pdb_provisional_item(walk->module, item),
+                                   .first_range = (uint32_t)table->ranges.count};
         if (!ARRAY_PUSH(&table->arena, &table->sites, site)) {
             return;
         }
@@ -53,7 +55,8 @@ static void begin_site(struct symbol_walk *walk, uint16_t kind, struct cursor in
     walk->depth++;
 }
 
-static void begin_function(struct symbol_walk *walk, struct symbol_function function, uint16_t section, struct bytes name) {
+static void begin_function(struct symbol_walk *walk, struct symbol_function function, uint16_t section,
+                           struct bytes name) {
     struct pdb_reading *pdb = walk->module->pdb;
     while (walk->depth) {
         end_site(walk);
@@ -152,9 +155,26 @@ static bool read_symbols(struct pdb_module *module, struct cursor in) {
     return !in.failed || fail_damaged(module->pdb->err, "symbols");
 }
 
+// The compiler names itself in one of the first two records.
+static bool is_from_llvm(struct cursor in) {
+    for (int i = 0; i < 2; i++) {
+        uint16_t length = cursor_u16(&in);
+        struct cursor record = cursor_split(&in, length);
+        if (cursor_u16(&record) == S_COMPILE3) {
+            cursor_skip(&record, COMPILER_NAME_AT);
+            struct bytes name = cursor_string(&record);
+            char text[64] = "";
+            memcpy(text, name.data, MIN(name.size, sizeof text - 1));
+            return strstr(text, "clang") != NULL;
+        }
+    }
+    return false;
+}
+
 struct module_buffer ARRAY_OF(uint8_t);
 
-static bool read_module(struct pdb_reading *pdb, const uint8_t *header, struct bytes name, struct module_buffer *buffer) {
+static bool read_module(struct pdb_reading *pdb, const uint8_t *header, struct bytes name,
+                        struct module_buffer *buffer) {
     uint16_t stream = load_le16(header + 34);
     uint32_t symbols_size = load_le32(header + 36), old_lines_size = load_le32(header + 40);
     uint64_t size = (uint64_t)symbols_size + old_lines_size + load_le32(header + 44);
@@ -174,6 +194,7 @@ static bool read_module(struct pdb_reading *pdb, const uint8_t *header, struct b
     struct arena module_arena = {0};
     struct pdb_module module = {.pdb = pdb, .arena = &module_arena, .lines = cursor_split(&in, cursor_left(&in))};
     module.name = arena_format(&module_arena, "%.*s", (int)name.size, (const char *)name.data);
+    module.is_from_llvm = is_from_llvm(symbols);
     pdb_read_lines(&module);
     bool ok = read_symbols(&module, symbols) && (!module_arena.failed || fail_out_of_memory(pdb->err));
     arena_deinit(&module_arena);
@@ -188,7 +209,8 @@ static struct symbol_function *function_starting_at(struct symbol_table *table, 
 static void name_separated_parts(struct pdb_reading *pdb) {
     for (size_t i = 0; i < pdb->separated_parts.count; i++) {
         struct symbol_function *part = function_starting_at(pdb->table, pdb->separated_parts.items[i].start);
-        const struct symbol_function *parent = function_starting_at(pdb->table, pdb->separated_parts.items[i].parent_start);
+        const struct symbol_function *parent =
+            function_starting_at(pdb->table, pdb->separated_parts.items[i].parent_start);
         if (part && parent && !part->name) {
             part->name = parent->name;
         }

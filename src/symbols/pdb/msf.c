@@ -15,7 +15,8 @@ static size_t pages_for(struct pages pages, uint64_t size) {
 // Adds a stream of `size` bytes, whose page numbers come next in `numbers`.
 static bool add_stream(struct container *container, struct pages pages, uint32_t size, struct cursor *numbers,
                        struct error *err) {
-    if (!ARRAY_PUSH(container->arena, &container->streams, (struct stream){.first_fragment = container->fragments.count})) {
+    if (!ARRAY_PUSH(container->arena, &container->streams,
+                    (struct stream){.first_fragment = container->fragments.count})) {
         return fail_out_of_memory(err);
     }
     for (uint64_t done = 0; done < size; done += pages.size) {

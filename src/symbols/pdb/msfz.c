@@ -8,7 +8,12 @@
 #include "symbols/pdb/container.h"
 
 enum { HEADER_SIZE = 80, CHUNK_ENTRY_SIZE = 20, METHOD_NONE = 0, METHOD_ZSTD = 1, METHOD_DEFLATE = 2 };
-enum { MAX_CHUNK_SIZE = 1 << 30, MAX_DIRECTORY_SIZE = 64 << 20, MAX_UNPACKED_IN_MEMORY = 128 << 20, MAX_REUNPACKING = 32 };
+enum {
+    MAX_CHUNK_SIZE = 1 << 30,
+    MAX_DIRECTORY_SIZE = 64 << 20,
+    MAX_UNPACKED_IN_MEMORY = 128 << 20,
+    MAX_REUNPACKING = 32
+};
 #define MAX_UNPACKED_SIZE (UINT64_C(64) << 30)
 #define FILE_OFFSET_MASK ((UINT64_C(1) << 48) - 1)
 
@@ -35,7 +40,8 @@ static bool is_sound(const struct container *container, const struct chunk *chun
            is_in_file(container, chunk->file_offset, chunk->packed_size);
 }
 
-static bool read_whole(struct container *container, const struct chunk *chunk, struct cursor *content, struct error *err) {
+static bool read_whole(struct container *container, const struct chunk *chunk, struct cursor *content,
+                       struct error *err) {
     if (!is_sound(container, chunk) || chunk->size > MAX_DIRECTORY_SIZE) {
         return fail_damaged(err, "header");
     }
@@ -81,7 +87,8 @@ static bool add_streams(struct container *container, uint32_t count, struct curs
                         struct error *err) {
     uint64_t total = 0;
     for (uint32_t i = 0; i < count && !directory.failed; i++) {
-        if (!ARRAY_PUSH(container->arena, &container->streams, (struct stream){.first_fragment = container->fragments.count})) {
+        if (!ARRAY_PUSH(container->arena, &container->streams,
+                        (struct stream){.first_fragment = container->fragments.count})) {
             return fail_out_of_memory(err);
         }
         for (uint32_t size = cursor_u32(&directory); size && size != UINT32_MAX; size = cursor_u32(&directory)) {
@@ -135,9 +142,11 @@ static bool keep_unpacked(struct container *container, struct chunk *chunk, stru
     return true;
 }
 
-bool msfz_read_unpacked(struct container *container, uint64_t location, uint8_t *bytes, size_t size, struct error *err) {
+bool msfz_read_unpacked(struct container *container, uint64_t location, uint8_t *bytes, size_t size,
+                        struct error *err) {
     while (size) {
-        struct chunk *chunk = &container->chunks.items[FIRST_AT_LEAST(&container->chunks, start, (int64_t)location + 1) - 1];
+        struct chunk *chunk =
+            &container->chunks.items[FIRST_AT_LEAST(&container->chunks, start, (int64_t)location + 1) - 1];
         if (!chunk->unpacked && !keep_unpacked(container, chunk, err)) {
             return false;
         }

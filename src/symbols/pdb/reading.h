@@ -53,6 +53,7 @@ struct pdb_module {
     struct map inlinees; // a function's item to its first line's entry in `lines`
     struct cursor lines;
     const char *name;
+    bool is_from_llvm;
     struct map imports; // from the module's number for an imported item to its row in the PDB's `imports`
 };
 

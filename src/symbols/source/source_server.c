@@ -53,7 +53,8 @@ static const char *expand(struct expansion *job, const char *text, unsigned dept
     while (*text && out.size < MAX_TEXT_SIZE && depth < MAX_DEPTH && job->steps < MAX_STEPS) {
         const char *end = *text == '%' ? strchr(text + 1, '%') : NULL;
         const char *name = end ? arena_format(job->arena, "%.*s", (int)(end - text - 1), text + 1) : "";
-        bool is_function = end && end[1] == '(' && (fold_equal(name, "fnvar") || fold_equal(name, "fnfile") || fold_equal(name, "fnbksl"));
+        bool is_function = end && end[1] == '(' &&
+                           (fold_equal(name, "fnvar") || fold_equal(name, "fnfile") || fold_equal(name, "fnbksl"));
         job->steps += end != NULL;
         if (is_function) {
             text = end + 2;
@@ -91,8 +92,10 @@ static struct source_server_entry read_entry(struct expansion *job, const char *
         field = star ? star + 1 : NULL;
     }
     const char *target = expand(job, value_of(job, "srcsrvtrg"), 0);
-    entry.needs_command = *value_of(job, "srcsrvcmd") && !url_is_web(target) && !entry.location;
-    if (url_is_web(target) || (*target && !*value_of(job, "srcsrvcmd"))) {
+    // %targ% is the debugger's own folder, which only a command could have filled.
+    bool has_command = *value_of(job, "srcsrvcmd") || fold_contains(target, "%targ%");
+    entry.needs_command = has_command && !url_is_web(target) && !entry.location;
+    if (url_is_web(target) || (*target && !has_command)) {
         entry = (struct source_server_entry){target};
     }
     if (entry.location && url_is_web(entry.location)) {

@@ -84,12 +84,14 @@ static struct attempt take_bytes(struct finding *job, struct bytes bytes, const 
                                 "If it is a sign-in page, give the server's token with --symbol-credential."};
     }
     if (!is_verified && has_checksum(job->file)) {
-        return (struct attempt){ATTEMPT_MISMATCH, place, "Its checksum is not the PDB's, so it is not what was compiled.",
+        return (struct attempt){ATTEMPT_MISMATCH, place,
+                                "Its checksum is not the PDB's, so it is not what was compiled.",
                                 "Give the folder of that revision as sourcePath."};
     }
     job->result.text = text_decode(job->arena, bytes);
     job->result.is_verified = is_verified && job->result.text;
-    return job->result.text ? (struct attempt){ATTEMPT_FOUND, place} : (struct attempt){ATTEMPT_BAD_FILE, place, "It is not text."};
+    return job->result.text ? (struct attempt){ATTEMPT_FOUND, place}
+                            : (struct attempt){ATTEMPT_BAD_FILE, place, "It is not text."};
 }
 
 static struct attempt take_file(struct finding *job, const char *path, const char *place) {
@@ -106,7 +108,8 @@ static struct symbol_texts name_endings(struct arena *arena, const char *name) {
     char *rest = arena_copy(arena, name, strlen(name));
     while (rest && endings.count < MAX_NAME_PARTS && symbol_file_set_name(&part, rest)) {
         const char *shorter = endings.count ? endings.items[endings.count - 1] : NULL;
-        ARRAY_PUSH(arena, &endings, shorter ? arena_format(arena, "%s/%s", part.name, shorter) : arena_string(arena, part.name));
+        ARRAY_PUSH(arena, &endings,
+                   shorter ? arena_format(arena, "%s/%s", part.name, shorter) : arena_string(arena, part.name));
         size_t kept = path_file_name(rest) - rest;
         rest[kept - (kept > 0)] = '\0';
     }
@@ -124,7 +127,8 @@ static bool search_folder(struct finding *job, const char *folder, bool is_sourc
         folder_index_match(&job->plan->index, job->arena, folder, endings.items[i], &found);
     }
     for (size_t i = 0; i < found.count; i++) {
-        if (path_stays_in(job->arena, folder, found.items[i]) && note(job, take_file(job, found.items[i], found.items[i]))) {
+        if (path_stays_in(job->arena, folder, found.items[i]) &&
+            note(job, take_file(job, found.items[i], found.items[i]))) {
             return true;
         }
     }
@@ -200,7 +204,8 @@ static struct attempt download_text(struct finding *job, const char *url, bool i
         struct staged_file staged;
         struct error unkept = {0};
         bool is_kept = staged_file_begin(arena, service->folders.source, &staged, &unkept) &&
-                       file_write(staged.file, body.data, body.size, &unkept) && staged_file_publish(&staged, kept_name, &unkept);
+                       file_write(staged.file, body.data, body.size, &unkept) &&
+                       staged_file_publish(&staged, kept_name, &unkept);
         attempt.detail = is_kept ? NULL : arena_format(arena, "It could not be cached. %s", unkept.cause);
         staged_file_discard(&staged);
     } else if (attempt.result != ATTEMPT_FOUND && attempt.result != ATTEMPT_OFFLINE &&
@@ -230,7 +235,8 @@ static struct attempt take_location(struct finding *job, const char *location, b
     if (path) {
         return take_file(job, path, path);
     }
-    const char *name = stable_name(arena, arena_format(arena, "%s %s", source_checksum_text(arena, job->file), location));
+    const char *name =
+        stable_name(arena, arena_format(arena, "%s %s", source_checksum_text(arena, job->file), location));
     if (*service->folders.source &&
         take_file(job, arena_format(arena, "%s/%s", service->folders.source, name), place).result == ATTEMPT_FOUND) {
         return (struct attempt){ATTEMPT_FOUND, place};
@@ -243,9 +249,11 @@ static void try_servers(struct finding *job, const struct symbol_table *table) {
     if (link && url_is_web(link) && note(job, take_location(job, link, false))) {
         return;
     }
-    struct source_server_entry entry = source_server_find(job->arena, symbol_table_text(table, table->facts.source_server), job->name);
+    struct source_server_entry entry =
+        source_server_find(job->arena, symbol_table_text(table, table->facts.source_server), job->name);
     if (entry.needs_command) {
-        note(job, (struct attempt){ATTEMPT_NOT_ALLOWED, "(the PDB's source server)", "It asks for a command, and none is ever run.",
+        note(job, (struct attempt){ATTEMPT_NOT_ALLOWED, "(the PDB's source server)",
+                                   "It asks for a command, and none is ever run.",
                                    "Check out that revision, and give its folder as sourcePath."});
     } else if (entry.location) {
         note(job, take_location(job, entry.location, entry.is_base64));

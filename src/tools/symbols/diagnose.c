@@ -50,7 +50,8 @@ static bool list_modules(struct diagnosis *job) {
     if (!call_continues(call) || !call_source_query(call, call->source, &query)) {
         return false;
     }
-    if (!profile_collect(&query, &profile) || !code_weigh(&profile, count_frame, job, &weights, &(struct code_weight){0})) {
+    if (!profile_collect(&query, &profile) ||
+        !code_weigh(&profile, count_frame, job, &weights, &(struct code_weight){0})) {
         return fail_out_of_memory(call->err);
     }
     job->total_weight = profile.totals.weight;
@@ -104,13 +105,16 @@ static const char *advise_place(struct diagnosis *job, uint32_t module) {
     if (module_has_no_public_symbols(name)) {
         return "Its public builds have no PDBs. Build your own, and add that folder with set_symbol_path.";
     }
-    const char *ngen = fold_ends_with(name, ".ni") ? "An NGEN PDB is made where the trace is recorded: upload the trace "
-                                                     "with WPR's .NGENPDB folder, or as PerfView's zip. " : "";
+    const char *ngen = fold_ends_with(name, ".ni")
+                           ? "An NGEN PDB is made where the trace is recorded: upload the trace "
+                             "with WPR's .NGENPDB folder, or as PerfView's zip. "
+                           : "";
     if (server && !symbol_service_has_server(arena, &job->context, server->url)) {
         return arena_format(arena, "%sCall add_symbol_server(url=\"%s\").", ngen, server->url);
     }
     return *ngen ? arena_format(arena, "%.*s", (int)strlen(ngen) - 1, ngen)
-                 : "Add the folder that holds its PDB with set_symbol_path, upload it with PUT /symbols/NAME, or ask its owner.";
+                 : "Add the folder that holds its PDB with set_symbol_path, upload it with PUT /symbols/NAME, or ask "
+                   "its owner.";
 }
 
 static void judge_missing(struct diagnosis *job, struct module_row *row, const struct symbol_outcome *outcome) {
@@ -161,7 +165,8 @@ static void judge(struct diagnosis *job, struct module_row *row) {
     } else {
         row->status = "loaded";
         row->is_resolved = true;
-        row->fix = table->facts.is_fastlink ? "Link with /DEBUG:FULL: a FASTLINK PDB lacks private functions." : row->fix;
+        row->fix =
+            table->facts.is_fastlink ? "Link with /DEBUG:FULL: a FASTLINK PDB lacks private functions." : row->fix;
     }
 }
 
@@ -219,7 +224,8 @@ static void write_missing_keys(struct diagnosis *job, bool is_main_list) {
         }
     }
     size_t count = string_pool_count(&keys) - 1;
-    struct page page = is_main_list ? page_rows(call, "missingKeys", count) : page_side(call, "missingKeys", count, count);
+    struct page page =
+        is_main_list ? page_rows(call, "missingKeys", count) : page_side(call, "missingKeys", count, count);
     for (size_t i; page_next(&page, &i);) {
         json_string(call->out, NULL, string_pool_text(&keys, (uint32_t)i + 1));
     }
@@ -230,10 +236,12 @@ static void write_suggestions(struct diagnosis *job, size_t unresolved) {
     const struct trace *trace = call->trace;
     json_begin_array(call->out, "suggestions");
     if (trace->health.is_unmerged) {
-        json_string(call->out, NULL, "The trace was never merged, so it identifies no PDB. Merge it where it was recorded.");
+        json_string(call->out, NULL,
+                    "The trace was never merged, so it identifies no PDB. Merge it where it was recorded.");
     }
     if (trace->health.lacks_clr_rundown) {
-        json_string(call->out, NULL, "It has no .NET rundown, so methods compiled before it began have no name. Record with one.");
+        json_string(call->out, NULL,
+                    "It has no .NET rundown, so methods compiled before it began have no name. Record with one.");
     }
     for (size_t id = 0; id < PUBLIC_SERVER_COUNT; id++) {
         const struct public_server *server = &public_servers[id];
@@ -243,16 +251,20 @@ static void write_suggestions(struct diagnosis *job, size_t unresolved) {
             count += public_server_for(trace_text(trace, module->name), trace_text(trace, module->path)) == server;
         }
         if (count && !symbol_service_has_server(call->arena, &job->context, server->url)) {
-            json_string(call->out, NULL, arena_format(call->arena, "Call add_symbol_server(url=\"%s\"), which may hold %zu of the modules: %s.",
-                                                      server->url, count, server->reason));
+            json_string(call->out, NULL,
+                        arena_format(call->arena,
+                                     "Call add_symbol_server(url=\"%s\"), which may hold %zu of the modules: %s.",
+                                     server->url, count, server->reason));
         }
     }
     if (unresolved && symbol_service_settings(job->context.service)->is_offline) {
-        json_string(call->out, NULL, "No server is asked, under --offline. Save this answer with missingKeysOnly=true and top=1000, "
-                                     "give it to 'etwlens symbols fetch' on a connected machine, and PUT the archive to /symbols/.");
+        json_string(call->out, NULL,
+                    "No server is asked, under --offline. Save this answer with missingKeysOnly=true and top=1000, "
+                    "give it to 'etwlens symbols fetch' on a connected machine, and PUT the archive to /symbols/.");
     }
     json_string(call->out, NULL,
-                unresolved ? "For your own code, add the build's folder with set_symbol_path, or upload its PDBs with PUT /symbols/NAME."
+                unresolved ? "For your own code, add the build's folder with set_symbol_path, or upload its PDBs with "
+                             "PUT /symbols/NAME."
                 : job->rows.count ? "Every module that was asked about has its symbols."
                                   : "No module is on the stacks that were asked about.");
     json_end_array(call->out);
@@ -275,8 +287,8 @@ bool answer_diagnose_symbols(struct call *call) {
     SORT_ARRAY(call->arena, &job->rows, compare_rows, call->trace);
     struct symbol_texts pending = symbol_snapshot_pending(&job->symbols);
     if (pending.count) {
-        call_warn(call, "symbols_pending", "Symbols are still being fetched for %zu of the modules. Make the same call again.",
-                  pending.count);
+        call_warn(call, "symbols_pending",
+                  "Symbols are still being fetched for %zu of the modules. Make the same call again.", pending.count);
     }
     const char *path = symbol_service_path(call->arena, &job->context);
     json_string(call->out, "currentSymbolPath", *path ? path : "<unset>");

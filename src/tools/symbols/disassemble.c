@@ -43,7 +43,8 @@ static struct code_place locate_host(void *context, uint32_t frame, bool is_retu
     bool is_wanted = function_view_depth(&job->view, frame, is_return_address) >= 0;
     job->has_managed_frames |= is_wanted && code->method;
     const struct symbol_table *table = is_wanted && !code->method ? frame_names_table(names, code->module) : NULL;
-    const struct symbol_function *function = table ? symbol_table_function_at(table, frame_names_address(names, frame, is_return_address)) : NULL;
+    const struct symbol_function *function =
+        table ? symbol_table_function_at(table, frame_names_address(names, frame, is_return_address)) : NULL;
     uint32_t *number = function ? map_insert(arena, &job->host_numbers, code->module, function->name) : NULL;
     if (number && !*number && ARRAY_PUSH(arena, &job->hosts, (struct host){code->module, function})) {
         *number = (uint32_t)job->hosts.count;
@@ -59,9 +60,11 @@ static bool choose_host(struct code_listing *job) {
     }
     if (!job->hosts.count) {
         return job->has_managed_frames
-                   ? FAIL(call->err, ERROR_CODE_INVALID_ARGUMENT, "Use source_lines.",
-                          "The function is a .NET method, and a trace does not hold the code that the runtime compiled.")
-                   : FAIL(call->err, ERROR_CODE_INVALID_ARGUMENT, "Get the module's symbols first; see diagnose_symbols.",
+                   ? FAIL(
+                         call->err, ERROR_CODE_INVALID_ARGUMENT, "Use source_lines.",
+                         "The function is a .NET method, and a trace does not hold the code that the runtime compiled.")
+                   : FAIL(call->err, ERROR_CODE_INVALID_ARGUMENT,
+                          "Get the module's symbols first; see diagnose_symbols.",
                           "That row holds unnamed code, which has no known start or end.");
     }
     size_t heaviest = 0;
@@ -71,8 +74,10 @@ static bool choose_host(struct code_listing *job) {
     job->host = job->hosts.items[heaviest];
     job->table = frame_names_table(job->view.profile.names, job->host.module);
     if (job->hosts.count > 1) {
-        call_warn(call, "several_bodies", "The function's code is in %zu places, as overloads, builds or inlined copies. "
-                  "This is the heaviest; source_lines adds them all up.", job->hosts.count);
+        call_warn(call, "several_bodies",
+                  "The function's code is in %zu places, as overloads, builds or inlined copies. "
+                  "This is the heaviest; source_lines adds them all up.",
+                  job->hosts.count);
     }
     return true;
 }
@@ -89,7 +94,8 @@ static bool decode(struct code_listing *job, const struct pe *pe) {
         ok = span.start < address || pe_read(call->arena, pe, span.start, MIN(span.size, room), &code, call->err);
         room -= code.size;
         if (code.size < span.size) {
-            call_warn(call, "code_cut", "Part of the function is left out, with its weight: it is above 1 MB, or not in the binary.");
+            call_warn(call, "code_cut",
+                      "Part of the function is left out, with its weight: it is above 1 MB, or not in the binary.");
         }
         address = MAX(address, span.start);
         for (struct instruction next; ok && disassembler_next(disassembler, &code, &address, &next);) {
@@ -115,16 +121,19 @@ static bool read_code(struct code_listing *job) {
         return false;
     }
     if (outcome.result == ATTEMPT_PENDING) {
-        call_warn(call, "symbols_pending", "%s is still being fetched, so no weight is counted. Make the same call again.", want.file.name);
+        call_warn(call, "symbols_pending",
+                  "%s is still being fetched, so no weight is counted. Make the same call again.", want.file.name);
         return true;
     }
     if (outcome.result != ATTEMPT_FOUND) {
         const struct attempt *verdict = outcome.result > ATTEMPT_NOT_FOUND ? attempts_verdict(&outcome.attempts) : NULL;
         return FAIL(call->err, ERROR_CODE_NOT_FOUND,
                     verdict && verdict->next_step ? verdict->next_step
-                        : "Upload it with PUT /symbols/NAME, or add its folder with set_symbol_path. source_lines needs only the PDB.",
-                    "The code bytes are in the binary %s, which is not to be had. %s%s%s", symbol_file_store_path(call->arena, &want.file),
-                    verdict ? verdict->place : "No place has it.", verdict ? ": " : "", verdict && verdict->detail ? verdict->detail : "");
+                                                  : "Upload it with PUT /symbols/NAME, or add its folder with "
+                                                    "set_symbol_path. source_lines needs only the PDB.",
+                    "The code bytes are in the binary %s, which is not to be had. %s%s%s",
+                    symbol_file_store_path(call->arena, &want.file), verdict ? verdict->place : "No place has it.",
+                    verdict ? ": " : "", verdict && verdict->detail ? verdict->detail : "");
     }
     struct pe pe;
     struct file *file = file_open(outcome.path, FILE_MODE_READ, call->err);
@@ -141,7 +150,8 @@ static struct code_place locate_instruction(void *context, uint32_t frame, bool 
     }
     uint32_t address = frame_names_address(job->view.profile.names, frame, is_return_address);
     const struct instruction_row *row = LAST_AT_OR_BEFORE(job->rows, address);
-    return (struct code_place){row && address - row->address < row->bytes.size ? (uint32_t)(row - job->rows.items) : NO_ROW, true};
+    return (struct code_place){
+        row && address - row->address < row->bytes.size ? (uint32_t)(row - job->rows.items) : NO_ROW, true};
 }
 
 static const char *file_of(const struct symbol_table *table, const struct symbol_frame *frame) {
@@ -165,11 +175,13 @@ static void write_instruction(struct code_listing *job, size_t index) {
         json_uint(call->out, "line", frames[0].line);
     }
     if (count > 1) {
-        write_shortened(call, "inlinedFunction", symbol_frame_name(call->arena, job->table, &frames[0]), NAME_CHARACTERS);
+        write_shortened(call, "inlinedFunction", symbol_frame_name(call->arena, job->table, &frames[0]),
+                        NAME_CHARACTERS);
     }
     count = row->target ? symbol_table_names(job->table, row->target, frames) : 0;
     if (count && frames[count - 1].name != job->host.function->name) {
-        write_shortened(call, "target", symbol_frame_name(call->arena, job->table, &frames[count - 1]), NAME_CHARACTERS);
+        write_shortened(call, "target", symbol_frame_name(call->arena, job->table, &frames[count - 1]),
+                        NAME_CHARACTERS);
     }
     function_view_write_row(&job->view, index);
 }
@@ -207,7 +219,8 @@ static void write_host(struct code_listing *job) {
         job->file = file_of(job->table, &frames[count - 1]);
         if (strcmp(name, frame_name_function(job->view.profile.names, job->view.function)) != 0) {
             json_string(call->out, "containingFunction", arena_format(call->arena, "%s!%s", module, name));
-            call_warn(call, "inlined", "The function was inlined. The instructions and weights are those of containingFunction.");
+            call_warn(call, "inlined",
+                      "The function was inlined. The instructions and weights are those of containingFunction.");
         }
     }
     json_string(call->out, "machine", job->machine);
@@ -216,7 +229,8 @@ static void write_host(struct code_listing *job) {
 
 bool answer_disassemble(struct call *call) {
     struct code_listing job = {0};
-    if (!function_view_open(call, &job.view) || (job.view.function != NO_ROW && !(choose_host(&job) && read_code(&job))) ||
+    if (!function_view_open(call, &job.view) ||
+        (job.view.function != NO_ROW && !(choose_host(&job) && read_code(&job))) ||
         !function_view_weigh(&job.view, locate_instruction, &job)) {
         return false;
     }

@@ -25,12 +25,14 @@ bool function_view_open(struct call *call, struct function_view *view) {
         return false;
     }
     call_check_source(call, call->source, &query, view->profile.totals.count);
-    call_check_stacks(call, call->source->noun, view->profile.quality.weight_without_stack, view->profile.totals.weight);
+    call_check_stacks(call, call->source->noun, view->profile.quality.weight_without_stack,
+                      view->profile.totals.weight);
     const char *name = arg_string(call, "function");
     view->function = find_by_bare_name(&view->profile, name);
     view->function = view->function != NO_ROW ? view->function : call_find_function(call, &view->profile, name);
     if (view->function == NO_ROW && view->profile.quality.unnamed_frames) {
-        call_warn(call, "unnamed_frames", "Some frames have no name. If the function is among them, see diagnose_symbols.");
+        call_warn(call, "unnamed_frames",
+                  "Some frames have no name. If the function is among them, see diagnose_symbols.");
     }
     return call_continues(call);
 }
@@ -65,7 +67,8 @@ static bool weigh_counter(struct function_view *view, size_t counter, code_locat
     struct profile profile;
     struct code_weight total;
     if (!call_profile(call, &query, &profile) ||
-        !(code_weigh(&profile, locate, context, &view->counter_weights[counter], &total) || fail_out_of_memory(call->err))) {
+        !(code_weigh(&profile, locate, context, &view->counter_weights[counter], &total) ||
+          fail_out_of_memory(call->err))) {
         return false;
     }
     json_begin_object(call->out, NULL);
@@ -84,7 +87,8 @@ bool function_view_weigh(struct function_view *view, code_locate *locate, void *
         return fail_out_of_memory(call->err);
     }
     json_string(call->out, "function",
-                view->function == NO_ROW ? arg_string(call, "function") : profile_function_name(&view->profile, view->function));
+                view->function == NO_ROW ? arg_string(call, "function")
+                                         : profile_function_name(&view->profile, view->function));
     json_string(call->out, "source", source->source->name);
     json_string(call->out, "unit", source->source->unit);
     json_string(call->out, "weightSuffix", source->weight_suffix);

@@ -31,11 +31,13 @@ bool answer_add_symbol_server(struct call *call) {
                                                    : symbol_service_cache_folder(call->services->symbols);
     bool is_folder = *url && (strchr("/\\", *url) || url[1] == ':');
     if (strpbrk(url, "*;") || !(url_is_web(url) || is_folder)) {
-        return FAIL(call->err, ERROR_CODE_INVALID_ARGUMENT, "Write it as https://host/path. For a whole path, use set_symbol_path.",
+        return FAIL(call->err, ERROR_CODE_INVALID_ARGUMENT,
+                    "Write it as https://host/path. For a whole path, use set_symbol_path.",
                     "url must be one server's address or one share.");
     }
     if (strpbrk(cache, "*;") || strstr(cache, "://")) {
-        return FAIL(call->err, ERROR_CODE_INVALID_ARGUMENT, "Leave it out to use the server's cache.", "cacheDir must be one folder.");
+        return FAIL(call->err, ERROR_CODE_INVALID_ARGUMENT, "Leave it out to use the server's cache.",
+                    "cacheDir must be one folder.");
     }
     return change_path(call, arena_format(call->arena, "SRV*%s*%s", cache, url), true);
 }

@@ -120,7 +120,8 @@ static struct code_place locate_line(void *context, uint32_t frame, bool is_retu
         return (struct code_place){NO_ROW};
     }
     uint32_t address = frame_names_address(names, frame, is_return_address);
-    const struct symbol_table *table = code->method ? managed_table(job, code->module) : frame_names_table(names, code->module);
+    const struct symbol_table *table =
+        code->method ? managed_table(job, code->module) : frame_names_table(names, code->module);
     struct symbol_frame frames[SYMBOL_MAX_FRAMES] = {0};
     if (table && code->method) {
         frames[0] = managed_line(job, table, code->method, address);
@@ -139,8 +140,9 @@ static int compare_rows(const void *a, const void *b, const void *context) {
     const struct line_row *first = a, *second = b;
     const struct call *call = job->view.call;
     int order = arg_is(call, "sortBy", "line") ? 0
-                    : code_weights_compare(code_weight_at(&job->view.weights, first->row),
-                                           code_weight_at(&job->view.weights, second->row), arg_is(call, "sortBy", "inclusive"));
+                                               : code_weights_compare(code_weight_at(&job->view.weights, first->row),
+                                                                      code_weight_at(&job->view.weights, second->row),
+                                                                      arg_is(call, "sortBy", "inclusive"));
     order = order ? order : COMPARE(!first->line, !second->line);
     if (!order && first->line) {
         order = strcmp(job->files.items[first->file].name, job->files.items[second->file].name);
@@ -152,7 +154,8 @@ static const char *line_text(struct line_listing *job, const struct line_row *ro
     struct call *call = job->view.call;
     struct file_row *file = &job->files.items[row->file];
     if (!file->was_fetched && job->fetched.count < MAX_FILES_FETCHED) {
-        const char *folder = arg_text(call, "sourcePath") ? typed_unquoted(call->arena, arg_text(call, "sourcePath")) : NULL;
+        const char *folder =
+            arg_text(call, "sourcePath") ? typed_unquoted(call->arena, arg_text(call, "sourcePath")) : NULL;
         file->was_fetched = ARRAY_PUSH(call->arena, &job->fetched, row->file);
         file->source = source_text_find(call->arena, &job->context, file->table, file->file, folder);
         for (const char *at = file->source.text; at && ARRAY_PUSH(call->arena, &file->lines, at);) {
@@ -186,19 +189,24 @@ static void write_rows(struct line_listing *job) {
 static void write_file(struct call *call, const struct file_row *file) {
     const struct attempt *verdict = attempts_verdict(&file->source.attempts);
     const char *step = verdict && verdict->next_step && verdict->result > ATTEMPT_NOT_FOUND
-                           ? verdict->next_step : "Give the folder of the source as sourcePath.";
+                           ? verdict->next_step
+                           : "Give the folder of the source as sourcePath.";
     json_begin_object(call->out, NULL);
     write_shortened(call, "file", file->name, 500);
     json_optional_string(call->out, "checksum", source_checksum_text(call->arena, file->file));
-    json_string(call->out, "status", file->source.is_verified ? "verified" : file->source.text ? "unchecked"
-                                     : attempt_result_name(verdict ? verdict->result : ATTEMPT_NOT_FOUND));
+    json_string(call->out, "status",
+                file->source.is_verified ? "verified"
+                : file->source.text      ? "unchecked"
+                                         : attempt_result_name(verdict ? verdict->result : ATTEMPT_NOT_FOUND));
     json_optional_string(call->out, "suggestion", file->source.text ? NULL : step);
     write_attempts(call, &file->source.attempts);
     json_end_object(call->out);
     if (!file->source.text) {
-        call_warn(call, "source_unavailable", "Some lines have no text; `files` says why. The weights are not affected.");
+        call_warn(call, "source_unavailable",
+                  "Some lines have no text; `files` says why. The weights are not affected.");
     } else if (!file->source.is_verified) {
-        call_warn(call, "source_unchecked", "The PDB has no checksum for a file, so its text may be of another revision.");
+        call_warn(call, "source_unchecked",
+                  "The PDB has no checksum for a file, so its text may be of another revision.");
     }
 }
 
@@ -206,7 +214,8 @@ bool answer_source_lines(struct call *call) {
     struct line_listing job = {.context = call_symbol_context(call, call->loaded),
                                .managed = ARENA_NEW(call->arena, struct managed_symbols, call->trace->modules.count)};
     const char *folder = arg_text(call, "sourcePath");
-    if ((folder && !symbol_service_check_folder(call->arena, job.context.service, typed_unquoted(call->arena, folder), call->err)) ||
+    if ((folder && !symbol_service_check_folder(call->arena, job.context.service, typed_unquoted(call->arena, folder),
+                                                call->err)) ||
         !function_view_open(call, &job.view) || !function_view_weigh(&job.view, locate_line, &job) || call->err->code) {
         return false;
     }

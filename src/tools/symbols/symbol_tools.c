@@ -1,7 +1,8 @@
 #include "tools/symbols/symbol_tools.h"
 
 #define CODE_TOOL_ARGS (ARGS_TRACE | ARGS_SCOPE | ARGS_SOURCE | ARGS_PAGING)
-#define FUNCTION_ARG {"function", ARG_STRING, "module!Name, from a stack tool's row", .aliases = "focusFunction", .is_required = true}
+#define FUNCTION_ARG \
+    { "function", ARG_STRING, "module!Name, from a stack tool's row", .aliases = "focusFunction", .is_required = true }
 
 const struct tool symbol_tools[] = {
     {
@@ -9,12 +10,13 @@ const struct tool symbol_tools[] = {
         .title = "Why frames are unnamed",
         .description = "Looks for each module's symbols, and lists the modules (unresolved first, then by weight) with "
                        "the PDB that each needs, every place tried, and the fix. Use it when frames show as module!?.",
-        .details = "`currentSymbolPath`, `cacheDir`, `suggestions[]`, `missingKeys[]` (for `etwlens symbols fetch`), and "
-                   "`modules[]{module, weight, weightPct, frameCount, resolved, lookupStatus, filePath, "
-                   "expectedPdbName, pdbSignature, pdbAge, key, binaryKey, hasLines, failureReason, suggestion, "
-                   "tried[]{place, result, detail, isRemembered}}`. With no scope and no `source` it covers every module "
-                   "on any stack. `weight` is that of the stacks that pass through the module. See "
-                   "[symbols](symbols.md#when-frames-have-no-name).",
+        .details =
+            "`currentSymbolPath`, `cacheDir`, `suggestions[]`, `missingKeys[]` (for `etwlens symbols fetch`), and "
+            "`modules[]{module, weight, weightPct, frameCount, resolved, lookupStatus, filePath, "
+            "expectedPdbName, pdbSignature, pdbAge, key, binaryKey, hasLines, failureReason, suggestion, "
+            "tried[]{place, result, detail, isRemembered}}`. With no scope and no `source` it covers every module "
+            "on any stack. `weight` is that of the stacks that pass through the module. See "
+            "[symbols](symbols.md#when-frames-have-no-name).",
         .effects = EFFECT_OPEN_WORLD,
         .arg_groups = ARGS_TRACE | ARGS_SCOPE | ARGS_SOURCE | ARGS_PAGING,
         .args = ARGS({"module", ARG_STRING, "Only modules whose name contains this"},
@@ -34,8 +36,9 @@ const struct tool symbol_tools[] = {
         .details = "`currentSymbolPath`; over MCP the text is that path alone. It lasts until the server restarts. See "
                    "[symbols](symbols.md#the-symbol-path).",
         .effects = EFFECT_WRITES,
-        .args = ARGS({"path", ARG_STRING, "A symbol path, such as SRV*cache*https://host;folder", .aliases = "symbolPath"},
-                     {"append", ARG_BOOL, "false replaces the path", .fallback = "true"}),
+        .args =
+            ARGS({"path", ARG_STRING, "A symbol path, such as SRV*cache*https://host;folder", .aliases = "symbolPath"},
+                 {"append", ARG_BOOL, "false replaces the path", .fallback = "true"}),
         .handler = answer_set_symbol_path,
         .example = "{\"path\": \"SRV**https://msdl.microsoft.com/download/symbols\"}",
         .is_core = true,
@@ -63,8 +66,9 @@ const struct tool symbol_tools[] = {
                    "`clearedProcessedFiles`. Downloaded and uploaded files stay.",
         .effects = EFFECT_WRITES,
         .arg_groups = ARGS_PAGING,
-        .args = ARGS({"action", ARG_CHOICE, "What to do", .fallback = "list", .choices = CHOICES("list", "clear")},
-                     {"kind", ARG_CHOICE, "Which", .fallback = "all", .choices = CHOICES("all", "failures", "processed")}),
+        .args =
+            ARGS({"action", ARG_CHOICE, "What to do", .fallback = "list", .choices = CHOICES("list", "clear")},
+                 {"kind", ARG_CHOICE, "Which", .fallback = "all", .choices = CHOICES("all", "failures", "processed")}),
         .handler = answer_symbol_cache,
         .example = "{\"action\": \"list\", \"kind\": \"failures\"}",
     },
@@ -73,14 +77,16 @@ const struct tool symbol_tools[] = {
         .title = "A function's weight by source line",
         .description = "Splits one function's weight in any source (CPU, waits, allocations) by source line, with the "
                        "text where it can be had. Needs a PDB with lines.",
-        .details = "The function's own weights, `rows[]{file, line, text, counters}` with the source's exclusive and "
-                   "inclusive weights and their shares of the scope, and `files[]{file, checksum, status, suggestion, "
-                   "tried[]}`. A line that calls a function, inlined or not, has that call's weight as inclusive. A row "
-                   "with no `line` holds what the PDB gives no line for. See [symbols](symbols.md#source-text).",
+        .details =
+            "The function's own weights, `rows[]{file, line, text, counters}` with the source's exclusive and "
+            "inclusive weights and their shares of the scope, and `files[]{file, checksum, status, suggestion, "
+            "tried[]}`. A line that calls a function, inlined or not, has that call's weight as inclusive. A row "
+            "with no `line` holds what the PDB gives no line for. See [symbols](symbols.md#source-text).",
         .effects = EFFECT_OPEN_WORLD,
         .arg_groups = CODE_TOOL_ARGS,
         .args = ARGS(FUNCTION_ARG,
-                     {"sortBy", ARG_CHOICE, "Order", .fallback = "exclusive", .choices = CHOICES("exclusive", "inclusive", "line")},
+                     {"sortBy", ARG_CHOICE, "Order", .fallback = "exclusive",
+                      .choices = CHOICES("exclusive", "inclusive", "line")},
                      {"sourcePath", ARG_STRING, "A folder of source files", .aliases = "sourceFolder sourceRoot"}),
         .handler = answer_source_lines,
         .example = "{\"path\": \"app.etl\", \"function\": \"app!parse\"}",
@@ -94,11 +100,12 @@ const struct tool symbol_tools[] = {
         .title = "A function's instructions",
         .description = "Lists a native function's instructions (x86, x64, ARM64), each with its samples and source "
                        "line. Needs the binary as well as its symbols.",
-        .details = "`machine`, `file`, `rows[]{address, bytes, instruction, line, file, inlinedFunction, target, "
-                   "counters}` in address order with the source's exclusive and inclusive weights, and `hottest[]`: the "
-                   "heaviest rows, each with its `offset`. Addresses are relative to the module, and a row has `file` "
-                   "only where that differs. For an inlined function it shows `containingFunction`. A sample often "
-                   "lands just after the instruction that was slow.",
+        .details =
+            "`machine`, `file`, `rows[]{address, bytes, instruction, line, file, inlinedFunction, target, "
+            "counters}` in address order with the source's exclusive and inclusive weights, and `hottest[]`: the "
+            "heaviest rows, each with its `offset`. Addresses are relative to the module, and a row has `file` "
+            "only where that differs. For an inlined function it shows `containingFunction`. A sample often "
+            "lands just after the instruction that was slow.",
         .effects = EFFECT_OPEN_WORLD,
         .arg_groups = CODE_TOOL_ARGS,
         .top = 200,

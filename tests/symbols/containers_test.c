@@ -1,0 +1,251 @@
+// One PDB's streams, rewritten as the specifications allow, must give the same table. Damage must give an error at
+// worst.
+#include <stdio.h>
+#include <stdlib.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "symbols/formats/demangle.h"
+#include "symbols/pdb/container.h"
+#include "symbols/processed.h"
+#include "symbols/source/locators.h"
+#include "symbols/symbol_support.h"
+
+#define SAMPLE "CrashWithException.pdb"
+
+struct streams ARRAY_OF(struct cursor);
+
+static struct streams streams_of(const char *path) {
+    struct error err = {0};
+    struct container container;
+    struct streams streams = {0};
+    struct file *file = file_open(path, FILE_MODE_READ, &err);
+    bool ok = file && container_open(&container, test_arena(), file, &err);
+    for (struct cursor content; ok && streams.count < container.streams.count;) {
+        ok = container_read_all(&container, streams.count, &content, &err) &&
+             ARRAY_PUSH(test_arena(), &streams, content);
+    }
+    cr_assert(ok, "%s", err.cause);
+    file_close(file);
+    return streams;
+}
+
+static void expect_same_table(const struct symbol_table *a, const struct symbol_table *b) {
+    cr_assert(a->functions.count > 50);
+#define EXPECT_SAME_PART(type, name)                                                                           \
+    cr_expect(a->name.count == b->name.count &&                                                                \
+                  (!a->name.count || memcmp(a->name.items, b->name.items, a->name.count * sizeof(type)) == 0), \
+              #name);
+    SYMBOL_TABLE_PARTS(EXPECT_SAME_PART)
+}
+
+static void add_number(struct text *out, uint64_t value, size_t size) {
+    text_add_bytes(out, &value, size);
+}
+
+static size_t add_packed(struct text *out, uint32_t method, const char *bytes, size_t size) {
+    size_t room = size * 2 + 128, packed_size;
+    uint8_t *packed = arena_alloc(test_arena(), room, 1);
+    if (method == 1) {
+        packed_size = ZSTD_compress(packed, room, bytes, size, 1);
+    } else { // without zlib's header of 2 bytes and trailer of 4
+        uLongf whole_size = room;
+        cr_assert_eq(compress2(packed, &whole_size, (const Bytef *)bytes, size, 1), Z_OK);
+        packed += 2;
+        packed_size = whole_size - 6;
+    }
+    text_add_bytes(out, packed, packed_size);
+    return packed_size;
+}
+
+// Each stream has a plain fragment and a compressed one. Chunks take turns at the two methods, and fragments span them.
+static const char *write_msfz(struct streams streams) {
+    enum { HEADER_SIZE = 80, CHUNK_SIZE = 20000 };
+    struct text body = {test_arena()}, directory = {test_arena()}, unpacked = {test_arena()}, chunks = {test_arena()};
+    for (size_t i = 0; i < streams.count; i++) {
+        struct cursor stream = streams.items[i];
+        size_t plain = stream.size / 3;
+        if (plain) {
+            add_number(&directory, plain, 4);
+            add_number(&directory, HEADER_SIZE + body.size, 8);
+            text_add_bytes(&body, stream.bytes, plain);
+        }
+        if (stream.size) {
+            add_number(&directory, stream.size - plain, 4);
+            add_number(&directory,
+                       UINT64_C(1) << 63 | (uint64_t)(unpacked.size / CHUNK_SIZE) << 32 | unpacked.size % CHUNK_SIZE,
+                       8);
+            text_add_bytes(&unpacked, stream.bytes + plain, stream.size - plain);
+        }
+        add_number(&directory, stream.size || i % 2 ? 0 : UINT32_MAX, 4);
+    }
+    for (size_t at = 0; at < unpacked.size; at += CHUNK_SIZE) {
+        uint32_t method = 1 + at / CHUNK_SIZE % 2;
+        size_t size = MIN(unpacked.size - at, CHUNK_SIZE);
+        add_number(&chunks, HEADER_SIZE + body.size, 8);
+        add_number(&chunks, method, 4);
+        add_number(&chunks, add_packed(&body, method, unpacked.chars + at, size), 4);
+        add_number(&chunks, size, 4);
+    }
+    size_t directory_at = HEADER_SIZE + body.size, packed_size = add_packed(&body, 1, directory.chars, directory.size);
+    struct text file = {test_arena()};
+    text_add_bytes(&file, "Microsoft MSFZ Container\r\n\032ALD\0", 32);
+    const uint64_t fields[] = {0,           directory_at,   HEADER_SIZE + body.size, streams.count, 1,
+                               packed_size, directory.size, chunks.size / 20,        chunks.size};
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        add_number(&file, fields[i], i < 3 ? 8 : 4);
+    }
+    text_add_bytes(&file, body.chars, body.size);
+    text_add_bytes(&file, chunks.chars, chunks.size);
+    return save_bytes("compressed.pdb", file.chars, file.size);
+}
+
+Test(containers, msfz) {
+    expect_same_table(read_table(public_pdb(SAMPLE)), read_table(write_msfz(streams_of(public_pdb(SAMPLE)))));
+}
+
+struct paged_file {
+    FILE *file;
+    uint32_t page_size, next_page;
+};
+
+// Pages are handed out downward, so none follows the one before it.
+static void add_pages(struct paged_file *out, const void *bytes, size_t size, struct text *numbers) {
+    for (size_t at = 0; at < size; at += out->page_size) {
+        add_number(numbers, --out->next_page, 4);
+        cr_assert(fseeko(out->file, (off_t)out->next_page * out->page_size, SEEK_SET) == 0 &&
+                  fwrite((const char *)bytes + at, MIN(size - at, out->page_size), 1, out->file) == 1);
+    }
+}
+
+Test(containers, pages_past_4_gib_of_a_sparse_file) {
+    enum { PAGE_SIZE = 32768, PAGES = 140000 };
+    struct streams streams = streams_of(public_pdb(SAMPLE));
+    struct paged_file out = {fopen(scratch_file("large.pdb"), "wb"), PAGE_SIZE, PAGES - 1};
+    struct text header = {test_arena()}, directory = {test_arena()}, map = {test_arena()};
+    cr_assert(out.file);
+    add_number(&directory, streams.count, 4);
+    for (size_t i = 0; i < streams.count; i++) {
+        add_number(&directory, streams.items[i].size, 4);
+    }
+    for (size_t i = 0; i < streams.count; i++) {
+        add_pages(&out, streams.items[i].bytes, streams.items[i].size, &directory);
+    }
+    add_pages(&out, directory.chars, directory.size, &map);
+    text_add_bytes(&header, "Microsoft C/C++ MSF 7.00\r\n\032DS\0\0", 32);
+    const uint32_t fields[] = {PAGE_SIZE, 1, PAGES, directory.size, 0};
+    text_add_bytes(&header, fields, sizeof fields);
+    add_pages(&out, map.chars, map.size, &header);
+    cr_assert((uint64_t)out.next_page * PAGE_SIZE > UINT32_MAX &&
+              fseeko(out.file, (off_t)PAGES * PAGE_SIZE - 1, SEEK_SET) == 0 && fputc(0, out.file) == 0 &&
+              fseeko(out.file, 0, SEEK_SET) == 0 && fwrite(header.chars, header.size, 1, out.file) == 1 &&
+              fclose(out.file) == 0);
+    expect_same_table(read_table(public_pdb(SAMPLE)), read_table(scratch_file("large.pdb")));
+}
+
+Test(containers, the_processed_form_is_the_table_and_a_cut_one_is_refused) {
+    struct error err = {0};
+    const struct symbol_table *table = read_table(public_pdb("crash_with_srcsrv.pdb"));
+    cr_assert(processed_write(scratch_file(""), "whole.symtab", table, &err), "%s", err.cause);
+    struct symbol_table *mapped = processed_open(scratch_file(""), "whole.symtab");
+    cr_assert(mapped && mapped->facts.source_server == table->facts.source_server);
+    expect_same_table(table, mapped);
+    save_bytes("cut.symtab", mapped->mapping.data, mapped->mapping.size - 1);
+    cr_expect_null(processed_open(scratch_file(""), "cut.symtab"));
+    symbol_table_release(mapped);
+}
+
+static void use_all_of(const struct symbol_table *table) {
+    struct arena arena = {0};
+    for (size_t i = 0; i < MIN(table->functions.count, 100); i++) {
+        const struct symbol_function *function = &table->functions.items[i];
+        struct symbol_frame frames[SYMBOL_MAX_FRAMES + 1];
+        size_t count = symbol_table_frames(table, function->start + function->size / 2, frames);
+        frames[count++] = symbol_table_il_line(table, function, 1);
+        while (count--) {
+            symbol_frame_name(&arena, table, &frames[count]);
+        }
+        if (i < 3) {
+            symbol_table_spans(&arena, table, function);
+            source_link_url(&arena, table, file_name_of(table, &frames[0]));
+        }
+    }
+    arena_deinit(&arena);
+}
+
+// Gives how many of the damaged copies were refused.
+static unsigned damage(const char *path, unsigned rounds, bool is_processed) {
+    struct bytes sound = bytes_of(path);
+    uint8_t *bytes = arena_alloc(test_arena(), sound.size, 1);
+    uint64_t seed = 5;
+    unsigned refused = 0;
+    for (unsigned round = 0; round < rounds; round++) {
+        memcpy(bytes, sound.data, sound.size);
+        for (uint64_t left = 1 + random_below(&seed, sound.size >> round % 8 >> 8 | 1); left; left--) {
+            bytes[random_below(&seed, round % 7 ? sound.size : 128)] = round % 2 ? 0xFF : random_below(&seed, 256);
+        }
+        struct error err = {0};
+        const char *copy = save_bytes("damaged", bytes, round % 10 ? sound.size : random_below(&seed, sound.size));
+        struct symbol_table *table = is_processed ? processed_open(scratch_file(""), "damaged") : try_table(copy, &err);
+        if (table) {
+            use_all_of(table);
+        } else if (!is_processed && (err.code != ERROR_CODE_BAD_SYMBOLS || !*err.next_step)) {
+            cr_assert_fail("%s, round %u: %s", path, round, err.cause);
+        }
+        refused += !table;
+        symbol_table_release(table);
+    }
+    return refused;
+}
+
+Test(damage, gives_an_error_or_a_table_that_is_safe_to_use) {
+    const char *paths[] = {public_pdb(SAMPLE),
+                           public_pdb("bigage.pdb"),
+                           public_pdb("CsDesktopWithSourceLink.pdb"),
+                           public_pdb("source-links-only.pdb"),
+                           write_msfz(streams_of(public_pdb("bigage.pdb"))),
+                           scratch_file("table")};
+    struct error err = {0};
+    cr_assert(processed_write(scratch_file(""), "table", read_table(public_pdb(SAMPLE)), &err));
+    unsigned rounds = getenv("ETWLENS_DAMAGE_ROUNDS") ? strtoul(getenv("ETWLENS_DAMAGE_ROUNDS"), NULL, 10) : 80;
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        unsigned refused = damage(paths[i], rounds, i + 1 == COUNT_OF(paths));
+        cr_expect(refused && refused < rounds, "%s: %u", paths[i], refused);
+    }
+}
+
+Test(damage, any_decorated_name_gives_some_name) {
+    const char *sound = "??$f@$$BY00Q6AXPB_W@Z@?$g@P6AXV?$h@H$0BA@$1?x@@3HA@n@@@Z@?1??k@@YAXXZ@QAAXAAY00Q6AX0@Z@Z";
+    uint64_t seed = 9;
+    size_t empty = 0;
+    for (int round = 0; round < 5000; round++) {
+        struct arena arena = {0};
+        char *name = arena_copy(&arena, sound, 2 + random_below(&seed, strlen(sound) - 1));
+        for (int left = round % 4; left; left--) {
+            name[1 + random_below(&seed, strlen(name) - 1)] = sound[random_below(&seed, strlen(sound))];
+        }
+        empty += !*demangle(&arena, name, true);
+        arena_deinit(&arena);
+    }
+    cr_expect_eq(empty, 0);
+}
+
+Test(damage, each_failed_allocation_is_an_error) {
+    const char *path = public_pdb(SAMPLE);
+    struct symbol_table *table = NULL;
+    uint64_t countdown = 0;
+    for (uint64_t left = 0; !left;) {
+        struct error err = {0};
+        memory_fail_at(++countdown);
+        table = try_table(path, &err);
+        left = memory_fail_at(0);
+        cr_assert(table || err.code == ERROR_CODE_OUT_OF_MEMORY, "%s", err.cause);
+        if (table) {
+            expect_same_table(read_table(path), table);
+        }
+        symbol_table_release(table);
+    }
+    cr_expect(table && countdown > 10);
+}
