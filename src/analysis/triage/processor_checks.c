@@ -120,7 +120,7 @@ static const char *describe_busiest_process(const struct load *load, struct spel
     rank_process_tally(trace, &processes, TALLY_BY_TIME);
     double capacity_ns = (double)(spell.end_ns - spell.start_ns) * trace->facts.processor_count;
     return processes.rows.count
-               ? arena_format(processes.arena, " In the longest stretch %s used the most: %u%% of them.",
+               ? arena_format(processes.arena, " In the longest stretch %s used the most: %u%% of the machine.",
                               process_text(load->triage, processes.rows.items[0].id),
                               percent_of((double)processes.rows.items[0].ns, capacity_ns))
                : "";
@@ -164,7 +164,7 @@ static int64_t report_saturation(const struct load *load) {
     const char *queue = sum.ready_ns ? arena_format(triage->arena, ", while threads in scope waited %s in all for one",
                                                     duration_text(triage->arena, sum.ready_ns / 1000))
                                      : "";
-    triage_add(triage, finding, "The machine's %s were at least %d%% busy for %s%s.%s",
+    triage_add(triage, finding, "The machine, with %s, was at least %d%% busy for %s%s.%s",
                count_text(triage, processors, "processor"), SATURATED_PCT, time_text(triage, burden->wall_ns), queue,
                describe_busiest_process(load, burden->longest));
     return burden->wall_ns;
