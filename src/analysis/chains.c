@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "base/select.h"
 
-enum { BATCH = 32, FIRST_SLOT_COUNT = 256 };
+enum { BATCH = 64, FIRST_SLOT_COUNT = 256 };
 
 // Chains are told apart by a seeded hash of 96 bits, which spares reading the first of them again.
 struct chain_slot {
@@ -76,6 +76,9 @@ bool chains_merge(struct profile *profile, uint32_t *spelt_as) {
             struct wide_hash hash = hash_bytes_wide(functions, depth * sizeof *functions);
             keys[i] = (struct chain_slot){hash.low, (uint32_t)hash.high};
             __builtin_prefetch(&table.slots[hash.low & table.mask]);
+        }
+        for (size_t i = 0; i < count; i++) {
+            __builtin_prefetch(&chains.items[MAX(table.slots[keys[i].low & table.mask].place, 1) - 1], 1);
         }
         for (size_t i = 0; i < count; i++) {
             add_stack(&chains, table, keys[i], profile->stacks.items[first + i], spelt_as);

@@ -65,6 +65,9 @@ static void add_items(void *context, const struct source_item *items, size_t cou
         __builtin_prefetch(&collector->places[items[i].stack], 1);
     }
     source_totals_add(&profile->totals, items, count);
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&profile->stacks.items[MAX(collector->places[items[i].stack], 1) - 1], 1);
+    }
     for (const struct source_item *item = items; item < items + count; item++) {
         uint32_t *place = &collector->places[item->stack];
         if (!*place) {

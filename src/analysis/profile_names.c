@@ -59,7 +59,7 @@ __attribute__((always_inline)) static inline void walk_stack(const struct trace 
 // For each turn of a loop over the stacks. Reaching a stack's frames takes three cache misses in a row, which would
 // otherwise be most of the loop's time.
 __attribute__((always_inline)) static inline void prefetch_stacks(const struct profile *profile, size_t index) {
-    enum { STEP = 6 }; // turns that one miss takes
+    enum { STEP = 12 }; // turns that one miss takes
     const struct trace *trace = profile->trace;
     if (index + 3 * STEP >= profile->stacks.count) {
         return;
@@ -70,7 +70,8 @@ __attribute__((always_inline)) static inline void prefetch_stacks(const struct p
         __builtin_prefetch(&trace->stack_parts.items[trace->stacks.items[sums[2 * STEP].stack].parts[i]]);
         struct stack_part part = trace->stack_parts.items[trace->stacks.items[sums[STEP].stack].parts[i]];
         __builtin_prefetch(trace->part_frames.items + part.first);
-        __builtin_prefetch(trace->part_frames.items + part.first + part.count / 2);
+        __builtin_prefetch(trace->part_frames.items + part.first + part.count / 3);
+        __builtin_prefetch(trace->part_frames.items + part.first + 2 * part.count / 3);
         __builtin_prefetch(trace->part_frames.items + part.first + part.count);
     }
 }
@@ -421,16 +422,25 @@ size_t profile_stack_functions(const struct profile *profile, uint32_t stack, ui
     return kept;
 }
 
-static inline void prefetch_code(void *codes, size_t slot) {
-    __builtin_prefetch((const uint32_t *)codes + slot);
+// Kernel code is shared by all stacks, so its codes are in the cache already.
+__attribute__((always_inline)) static inline void prefetch_codes(const struct profile *profile, uint32_t stack) {
+    const struct trace *trace = profile->trace;
+    const uint32_t *parts = trace->stacks.items[stack].parts;
+    struct stack_part part = trace->stack_parts.items[parts[PART_USER]];
+    const uint32_t *frames = trace->part_frames.items + part.first;
+    if (part.count && !parts[PART_KERNEL]) {
+        __builtin_prefetch(&profile->codes->codes[trace->frames.count + frames[0]]);
+    }
+    for (size_t at = 0; at < part.count; at++) {
+        __builtin_prefetch(&profile->codes->codes[frames[at]]);
+    }
 }
 
 size_t profile_read_stack(const struct profile *profile, size_t index, uint32_t functions[PROFILE_MAX_DEPTH]) {
-    enum { CODES_AHEAD = 2 };
+    enum { CODES_AHEAD = 4 };
     prefetch_stacks(profile, index + CODES_AHEAD);
     if (index + CODES_AHEAD < profile->stacks.count) {
-        walk_stack(profile->trace, profile->stacks.items[index + CODES_AHEAD].stack, prefetch_code,
-                   profile->codes->codes);
+        prefetch_codes(profile, profile->stacks.items[index + CODES_AHEAD].stack);
     }
     return profile_stack_functions(profile, profile->stacks.items[index].stack, functions);
 }
