@@ -97,9 +97,19 @@ static bool admit(struct request *request) {
         return fail_out_of_memory(&request->err);
     }
     request->has_begun = route->body != NULL;
-    // Only a body that the route wants earns the client more time than its headers had.
-    connections_set_busy(&request->server->connections, request->connection, route->request_type || route->body);
     return !route->body || route->body->begin(request);
+}
+
+// Only a body that the route wants earns the client more time than its headers had.
+static bool begin_request(struct request *request) {
+    struct connections *connections = &request->server->connections;
+    connections_set_busy(connections, request->connection, true);
+    bool is_admitted = admit(request);
+    request_restart_timeout(request);
+    if (request->has_unread_body && !(is_admitted && (request->route->request_type || request->route->body))) {
+        connections_set_busy(connections, request->connection, false);
+    }
+    return is_admitted;
 }
 
 static bool receive(struct request *request, struct bytes piece) {
@@ -131,13 +141,15 @@ enum MHD_Result handle_request(void *server, struct MHD_Connection *connection, 
         }
         request->target = target;
         request->method = method;
+        bool is_admitted = begin_request(request);
         // A reply at this point closes the connection, so it is given here only to save the client a body.
-        return result_of(admit(request) || !request->has_unread_body || reply_error(request));
+        return result_of(is_admitted || !request->has_unread_body || reply_error(request));
     }
     if (*piece_size) {
         struct bytes bytes = {(const uint8_t *)piece, *piece_size};
         *piece_size = 0;
         if (request->status || receive(request, bytes)) {
+            request_restart_timeout(request);
             return MHD_YES;
         }
         reply_error_and_close(request);

@@ -147,13 +147,6 @@ static ssize_t read_ending(struct request *request, char *bytes, size_t room) {
     return size ? (ssize_t)size : MHD_CONTENT_READER_END_OF_STREAM;
 }
 
-// The wait for the job is no stall of the client's. libmicrohttpd starts its clock anew when a time-out is turned on.
-static void restart_timeout(const struct request *request) {
-    (void)MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
-    (void)MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT,
-                                    request->server->options->idle_seconds);
-}
-
 // The first read gives a comment at once, which carries the headers through proxies and clients that hold them back.
 static ssize_t read_stream(void *context, uint64_t offset, char *bytes, size_t room) {
     struct request *request = context;
@@ -171,7 +164,7 @@ static ssize_t read_stream(void *context, uint64_t offset, char *bytes, size_t r
     if (!is_connected) {
         return MHD_CONTENT_READER_END_WITH_ERROR;
     }
-    restart_timeout(request);
+    request_restart_timeout(request);
     return size ? (ssize_t)size : read_ending(request, bytes, room);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/text_encoding.h"
 #include "base/word_list.h"
+#include "http/server_state.h"
 
 const char *request_header(struct request *request, const char *name) {
     const char *value = MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
@@ -55,6 +56,13 @@ bool request_has_content_type(struct request *request, const char *type) {
 bool request_accepts(struct request *request, const char *type) {
     const char *header = request_header(request, MHD_HTTP_HEADER_ACCEPT);
     return header && word_list_find(header, ",; \t", type);
+}
+
+// libmicrohttpd starts its clock anew when a time-out is turned on.
+void request_restart_timeout(const struct request *request) {
+    (void)MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+    (void)MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT,
+                                    request->server->options->idle_seconds);
 }
 
 const char *request_url(struct request *request, const char *format, ...) {

@@ -60,6 +60,9 @@ MUST_USE bool request_check_query(struct request *request, const char *known);
 bool request_has_content_type(struct request *request, const char *type);
 bool request_accepts(struct request *request, const char *type);
 
+// After a wait of the server's own, which is no stall of the client's. For the connection's thread.
+void request_restart_timeout(const struct request *request);
+
 // The caller's link to a route, from the path that the format gives.
 const char *request_url(struct request *request, const char *format, ...) PRINTF_LIKE(2, 3);
 
