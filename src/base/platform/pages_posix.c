@@ -1,5 +1,6 @@
 #include "base/platform/pages.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
 // Huge pages save most of a load's page faults and TLB misses. A smaller block would waste too much of one.
@@ -25,7 +26,16 @@ void *pages_alloc(size_t size) {
 }
 
 void *pages_resize(void *block, size_t old_size, size_t new_size) {
+#ifdef __SANITIZE_THREAD__ // it does not see mremap, and would report races with the address's last owner
+    void *moved = pages_alloc(new_size);
+    if (moved) {
+        memcpy(moved, block, MIN(old_size, new_size));
+        pages_free(block, old_size);
+    }
+    return moved;
+#else
     return advised(mremap(block, mapped_size(old_size), mapped_size(new_size), MREMAP_MAYMOVE), new_size);
+#endif
 }
 
 void pages_free(void *block, size_t size) {
