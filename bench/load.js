@@ -5,6 +5,7 @@
 import assert from "node:assert/strict";
 import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 
 import { built, makeCertificate, runProgram, scratchFolder, startServer, until } from "./support/measure.js";
 
@@ -18,9 +19,9 @@ const [CLIENTS, USERS, ROUNDS, MB] = [64, 8, 4, 1 << 20];
 
 const [root, dataDir] = [scratchFolder(), scratchFolder()];
 const example = await exampleTrace();
-const small = { paths: ["a.etl", "b.etl", "c.etl", "d.etl"], bytes: example };
+const small = { paths: ["a.etl", "b.etl", "c.etl", "d.etl.gz"], bytes: example };
 const large = { paths: ["x.etl", "y.etl"] };
-small.paths.forEach((name) => writeFileSync(join(root, name), example));
+small.paths.forEach((name) => writeFileSync(join(root, name), name.endsWith(".gz") ? gzipSync(example) : example));
 runProgram(built("bench/busy_trace"), [join(root, "x.etl"), "20"]);
 copyFileSync(join(root, "x.etl"), join(root, "y.etl"));
 

@@ -80,7 +80,7 @@ static bool refuse(const struct setting *setting, const char *value, const char 
 static bool apply_text(struct settings *settings, const struct setting *setting, const char *value, void *field,
                        struct error *err) {
     struct arena *arena = settings->arena;
-    if (strchr(setting->value_name, '|')) {
+    if (setting->value_name && strchr(setting->value_name, '|')) {
         const char *choice = word_list_find(setting->value_name, "|", value);
         if (!choice) {
             return refuse(setting, value, arena_format(arena, "Give one of %s.", setting->value_name), err);

@@ -8,10 +8,10 @@ Test(progress_meter, what_is_sent_only_rises_and_includes_each_new_phase) {
     static const char *const phases[] = {"unpacking", "reading", "sorting"};
     struct progress_meter meter = {0};
     uint64_t random = 1;
-    size_t phase = COUNT_OF(phases);
+    size_t phase = 0;
     double last = -1;
     for (int step = 0; step < 5000; step++) {
-        size_t next = step && random_below(&random, 5) ? phase : random_below(&random, COUNT_OF(phases));
+        size_t next = (phase + !random_below(&random, 5)) % COUNT_OF(phases);
         uint64_t done = random_below(&random, 4);
         bool is_sent = progress_meter_step(&meter, phases[next], done, random_below(&random, 4));
         cr_assert(is_sent || next == phase);
