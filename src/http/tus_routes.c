@@ -55,6 +55,11 @@ static bool read_number(struct request *request, const char *name, uint64_t *val
 // "key base64,key base64". Clients add keys of their own, such as filetype, which are passed over.
 static bool read_metadata(struct request *request, struct upload_request *options) {
     const char *header = request_header(request, "Upload-Metadata");
+    if (header && strlen(header) >= UPLOAD_METADATA_SIZE) {
+        return FAIL(&request->err, ERROR_CODE_TOO_LARGE, "Put notes on the trace with annotate_trace.",
+                    "Upload-Metadata holds at most %d bytes.", UPLOAD_METADATA_SIZE - 1);
+    }
+    options->metadata = header;
     for (const char *at = header ? header : ""; *(at += strspn(at, ", ")); at += strcspn(at, ",")) {
         const char *key = arena_format(&request->arena, "%.*s", (int)strcspn(at, ", "), at);
         const char *encoded = at + strcspn(at, ", ");
@@ -129,6 +134,9 @@ bool answer_tus_head(struct request *request) {
         return false;
     }
     reply_status_headers(request, &status);
+    if (*status.metadata) {
+        reply_header(request, "Upload-Metadata", arena_string(&request->arena, status.metadata));
+    }
     return reply_empty(request, MHD_HTTP_OK);
 }
 

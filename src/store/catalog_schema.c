@@ -30,7 +30,7 @@ const char *const catalog_migrations[] = {
     "CREATE TABLE resumables ("
     "  id TEXT PRIMARY KEY, owner TEXT NOT NULL, name TEXT NOT NULL, sha256 TEXT NOT NULL, size INTEGER NOT NULL,"
     "  is_private INTEGER NOT NULL, expires_us INTEGER NOT NULL,"
-    "  is_finished INTEGER NOT NULL DEFAULT 0, is_new INTEGER NOT NULL DEFAULT 0);"
+    "  is_finished INTEGER NOT NULL DEFAULT 0, is_new INTEGER NOT NULL DEFAULT 0, metadata TEXT NOT NULL DEFAULT '');"
 
     "CREATE TABLE tickets ("
     "  secret_sha256 TEXT PRIMARY KEY, owner TEXT NOT NULL, credential TEXT NOT NULL, name TEXT NOT NULL,"

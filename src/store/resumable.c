@@ -12,8 +12,8 @@ static bool read_row(struct store *store, const struct caller *caller, const cha
     }
     struct transaction tx = transaction_begin(store, CATALOG_LOOK_UP, arena, err);
     struct rows rows = SQL(&tx,
-                           "SELECT name, sha256, size, is_private, expires_us, is_finished, is_new FROM resumables "
-                           "WHERE id = ?1 AND owner = ?2",
+                           "SELECT name, sha256, size, is_private, expires_us, is_finished, is_new, metadata "
+                           "FROM resumables WHERE id = ?1 AND owner = ?2",
                            sql_text(id), sql_text(caller->name));
     if (!transaction_end(&tx)) {
         return false;
@@ -27,6 +27,7 @@ static bool read_row(struct store *store, const struct caller *caller, const cha
         .size = request->size, .expires_unix_us = row[4].number, .is_finished = row[5].number};
     (void)snprintf(status->id, sizeof status->id, "%s", id);
     (void)snprintf(status->result.name, sizeof status->result.name, "%s", request->name);
+    (void)snprintf(status->metadata, sizeof status->metadata, "%s", row[7].text);
     if (status->is_finished) {
         status->offset = status->result.size = request->size;
         status->result.is_new = row[6].number;
@@ -55,10 +56,12 @@ bool resumable_create(struct store *store, const struct caller *caller, const st
                    "You have %d unfinished uploads, which is the limit for one user.", MAX_RESUMABLES_PER_USER);
     }
     SQL(&tx,
-        "INSERT INTO resumables (id, owner, name, sha256, size, is_private, expires_us) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO resumables (id, owner, name, sha256, size, is_private, expires_us, metadata) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         sql_text(id), owner, sql_text(upload->request.name), sql_text(upload->request.sha256),
         sql_int((int64_t)request->size), sql_int(request->is_private),
-        sql_int(system_unix_us() + RESUMABLE_IDLE_HOURS * US_PER_HOUR));
+        sql_int(system_unix_us() + RESUMABLE_IDLE_HOURS * US_PER_HOUR),
+        sql_text(request->metadata ? request->metadata : ""));
     bool created =
         transaction_end(&tx) && read_row(store, caller, id, &upload->arena, &(struct upload_request){0}, status, err);
     upload_close(upload);

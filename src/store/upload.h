@@ -6,13 +6,14 @@
 
 #define UPLOAD_SIZE_UNKNOWN UINT64_MAX
 
-enum { UPLOAD_NAME_SIZE = 256, UPLOAD_ID_SIZE = 33 };
+enum { UPLOAD_NAME_SIZE = 256, UPLOAD_ID_SIZE = 33, UPLOAD_METADATA_SIZE = 4097 };
 
 struct upload_request {
     const char *name;   // any folders before it are dropped
     uint64_t size;      // or UPLOAD_SIZE_UNKNOWN
     const char *sha256; // what the bytes must hash to, or NULL
     bool is_private;
+    const char *metadata; // for resumable_create, which keeps it for the status; or NULL
 };
 
 struct upload_result {
@@ -51,6 +52,7 @@ struct resumable_status {
     int64_t expires_unix_us;
     bool is_finished;
     struct upload_result result; // if finished; else only its name
+    char metadata[UPLOAD_METADATA_SIZE];
 };
 
 // The size must be known.

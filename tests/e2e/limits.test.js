@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { connect as connectTls } from "node:tls";
 
+import { stateless } from "./support/mcp.js";
 import { scratchFolder, until } from "./support/program.js";
 import { addToken, makeCertificate, startServer } from "./support/server.js";
 import { distinctCopy, exampleTrace } from "./support/traces.js";
@@ -43,6 +44,19 @@ describe("limits", { concurrency: true }, () => {
     assert.ok(Number(headers["retry-after"]) > 1);
     assert.match(json.error.message, /2 requests a minute/);
     assert.equal((await server.as(bob).request("GET", "/whoami")).status, 200);
+  });
+
+  test("memory: a request that does not fit fails alone", async (t) => {
+    const server = await serverFor(t, ["--memory-limit", "3M"]);
+    const padded = { name: "list_traces", arguments: { search: "x".repeat(3 << 20) } };
+    for (const [path, options] of [
+      ["/api/list_traces", { json: padded.arguments }],
+      ["/mcp", stateless("tools/call", padded)],
+    ]) {
+      const { status, json } = await server.request("POST", path, options);
+      assert.deepEqual([status, json.error.code], [503, "out_of_memory"]);
+    }
+    assert.deepEqual((await server.api("list_traces")).traces, []);
   });
 
   test("the size of headers, and of a body that no route wants", async (t) => {

@@ -1,13 +1,12 @@
 // Uploads that break and go on: tus 1.0 with its stock client, and `etwlens upload`.
 import assert from "node:assert/strict";
-import { mkdirSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
-import { join } from "node:path";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { after, test } from "node:test";
 import { Upload } from "tus-js-client";
 
 import { startGate } from "./support/gate.js";
-import { nativePath, output, run, scratchFolder, until } from "./support/program.js";
+import { nativePath, needsShared, output, run, scratchFolder, sharedFile, until } from "./support/program.js";
 import { addToken, startServer } from "./support/server.js";
 import { distinctCopy, exampleTrace, sha256 } from "./support/traces.js";
 
@@ -81,6 +80,7 @@ test("tus's refusals", async () => {
     ["POST", "/tus", { headers: { "upload-length": 5 } }, 412],
     ["POST", "/tus", { headers: tus }, 400],
     ["POST", "/tus", { headers: { ...tus, "upload-length": 17 * MB } }, 413],
+    ["POST", "/tus", { headers: { ...tus, "upload-length": 5, "upload-metadata": "x".repeat(4097) } }, 413],
     ["PATCH", path, { headers: patching(7), body: "x" }, 409],
     ["PATCH", path, { headers: { ...patching(0), "content-type": "text/plain" }, body: "x" }, 415],
     ["PATCH", path, { headers: patching(0), body: distinctCopy(example) }, 413],
@@ -94,8 +94,10 @@ test("tus's refusals", async () => {
   }
 });
 
-test("an unfinished upload says when it expires, and a wrong hash ends it", async () => {
-  const path = await create(example.length, { "upload-metadata": `sha256 ${btoa("0".repeat(64))}` });
+test("an unfinished upload gives its metadata and expiry, and a wrong hash ends it", async () => {
+  const metadata = `sha256 ${btoa("0".repeat(64))},own_flag`;
+  const path = await create(example.length, { "upload-metadata": metadata });
+  assert.equal((await server.request("HEAD", path, { headers: tus })).headers["upload-metadata"], metadata);
   const { headers } = await server.request("PATCH", path, { headers: patching(0), body: example.subarray(0, 1000) });
   assert.equal(new Date(headers["upload-expires"]).toUTCString(), headers["upload-expires"]);
   assert.ok(new Date(headers["upload-expires"]) > new Date());
@@ -130,47 +132,27 @@ test("etwlens upload resumes within a run, and in the next", async (t) => {
   }
 });
 
-test("etwlens upload takes along the symbol folders beside the trace", async (t) => {
+test("etwlens upload takes along the symbol folders beside the trace", needsShared, async () => {
   const folder = scratchFolder();
-  for (const path of [
-    "app.etl.NGENPDB/a.ni.pdb/1F/a.ni.pdb",
-    "app.embeddedpdbs/é b.PDB",
-    "app.etl.NGENPDB/bad.pdb",
-    "other.etl.NGENPDB/c.pdb",
+  for (const [path, content] of [
+    ["app.etl.NGENPDB/a.ni.pdb/1F/a.ni.pdb", readFileSync(sharedFile("symbols/basic32-min.pdb"))],
+    ["app.embeddedpdbs/é b.PDB", readFileSync(sharedFile("symbols/portable.pdb"))],
+    ["app.etl.NGENPDB/bad.pdb", "no PDB"],
+    ["other.etl.NGENPDB/c.pdb", readFileSync(sharedFile("symbols/portable.pdb"))],
   ]) {
     mkdirSync(join(folder, path, ".."), { recursive: true });
-    writeFileSync(join(folder, path), path);
+    writeFileSync(join(folder, path), content);
   }
-  // The real server takes the trace, and this notes the symbols.
-  const received = [];
-  const front = createServer(async (request, response) => {
-    const body = Buffer.concat(await request.toArray());
-    if (request.url.startsWith("/symbols/")) {
-      received.push(`${decodeURIComponent(request.url)} ${body}`);
-      const error = { code: "bad_symbols", message: "bad.pdb is no PDB." };
-      response.writeHead(request.url.endsWith("bad.pdb") ? 422 : 201).end(JSON.stringify({ error }));
-    } else {
-      const reply = await server.request(request.method, request.url, { headers: request.headers, body });
-      response.writeHead(reply.status, reply.headers).end(reply.bytes);
-    }
-  });
-  await new Promise((done) => front.listen(0, "127.0.0.1", done));
-  t.after(() => front.close());
-  const args = [
-    "upload",
-    newFile("app.etl", distinctCopy(example), folder),
-    "--url",
-    `http://127.0.0.1:${front.address().port}`,
-  ];
+  const args = ["upload", newFile("app.etl", distinctCopy(example), folder), "--url", server.url];
   assert.equal(JSON.parse(await output([...args, "--skip-symbols"], { env })).symbolFiles, 0);
   const { symbolFiles, warnings } = JSON.parse(await output(args, { env }));
   assert.equal(symbolFiles, 2);
   assert.match(warnings.join(), /1 of the symbol files.*bad\.pdb/);
-  assert.deepEqual(received.sort(), [
-    "/symbols/a.ni.pdb app.etl.NGENPDB/a.ni.pdb/1F/a.ni.pdb",
-    "/symbols/bad.pdb app.etl.NGENPDB/bad.pdb",
-    "/symbols/é b.PDB app.embeddedpdbs/é b.PDB",
-  ]);
+  const stored = readdirSync(dataDir, { recursive: true }).map((path) => basename(path).toLowerCase());
+  assert.deepEqual(
+    ["a.ni.pdb", "é b.pdb", "c.pdb"].map((name) => stored.includes(name)),
+    [true, true, false],
+  );
 });
 
 test("etwlens upload explains what it cannot do", async () => {

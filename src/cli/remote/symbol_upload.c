@@ -11,9 +11,9 @@ struct search {
     struct symbol_upload outcome;
 };
 
-static void note_failure(struct symbol_upload *outcome, const struct error *err, unsigned files) {
+static void note_failure(struct symbol_upload *outcome, const char *path, const struct error *err, unsigned files) {
     if (!outcome->failed) {
-        outcome->first_failure = *err;
+        (void)FAIL(&outcome->first_failure, err->code, err->next_step, "%s: %s", path_file_name(path), err->cause);
     }
     outcome->failed += files;
 }
@@ -22,7 +22,7 @@ static void collect(struct search *search, const char *folder, unsigned depth) {
     struct error err = {0};
     struct folder_listing listing = {0};
     if (!folder_list(&search->arena, folder, &listing, &err)) {
-        note_failure(&search->outcome, &err, 1);
+        note_failure(&search->outcome, folder, &err, 1);
         return;
     }
     for (size_t i = 0; i < listing.count; i++) {
@@ -93,9 +93,9 @@ struct symbol_upload symbol_upload_beside(const struct remote *remote, const cha
             send_file(remote, search.files.items[i], &err)) {
             search.outcome.sent++;
         } else if (is_about_one_file(&err)) {
-            note_failure(&search.outcome, &err, 1);
+            note_failure(&search.outcome, search.files.items[i], &err, 1);
         } else {
-            note_failure(&search.outcome, &err, (unsigned)(count - i));
+            note_failure(&search.outcome, search.files.items[i], &err, (unsigned)(count - i));
             break;
         }
     }

@@ -5,7 +5,7 @@
 
 struct symbol_upload {
     unsigned sent, failed;
-    struct error first_failure;
+    struct error first_failure; // its cause starts with the name of the file
 };
 
 // Looks in TRACE.NGENPDB and TRACE.EmbeddedPdbs, with or without the trace's ending and in any letter case.
