@@ -257,14 +257,14 @@ static bool wait_for_all(const struct request *request, struct error *err) {
     int64_t now_ms = system_monotonic_ns() / 1000000, report_ms = now_ms + REPORT_EVERY_MS;
     int64_t end_ms = context->deadline_ns ? MAX(context->deadline_ns / 1000000, now_ms + SHORTEST_WAIT_MS) : INT64_MAX;
     bool ok = true;
-    struct standing standing = start_and_count(request);
+    start_and_count(request);
     for (size_t next = 0; ok && next < request->count && now_ms < end_ms; now_ms = system_monotonic_ns() / 1000000) {
         if (!request->lookups[next] || request->lookups[next]->is_done) {
             next++;
         } else if (now_ms < report_ms) {
             cond_wait_ms(&service->lookup_ended, &service->lock, MIN(report_ms, end_ms) - now_ms);
         } else {
-            standing = start_and_count(request);
+            struct standing standing = start_and_count(request);
             report_ms = now_ms + REPORT_EVERY_MS;
             pthread_mutex_unlock(&service->lock);
             ok = standing.download_size ? progress_step(context->progress, "downloading symbols", standing.downloaded,

@@ -72,7 +72,8 @@ static bool parse_entry(struct arena *arena, char *rest, const char *default_cac
         const char *word = take_part(&rest, '*');
         entry->kind = fold_equal(word, "cache") ? SYMBOL_ENTRY_CACHE : SYMBOL_ENTRY_STORES;
         text_format(&shown, "%s*", word);
-        if (fold_equal(word, "symsrv") && strchr(rest, '*')) { // the next part names a DLL, which is never loaded
+        if (fold_equal(word, "symsrv") && rest &&
+            strchr(rest, '*')) { // the next part names a DLL, which is never loaded
             text_format(&shown, "%s*", take_part(&rest, '*'));
         } else if (!fold_equal(word, "srv") && !fold_equal(word, "cache")) {
             return FAIL(err, ERROR_CODE_INVALID_ARGUMENT, SYNTAX, "No symbol path entry starts with \"%.100s*\".",

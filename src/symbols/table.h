@@ -87,7 +87,7 @@ struct symbol_facts {
 
 struct symbol_table {
     struct symbol_facts facts;
-#define DECLARE_PART(type, name) ARRAY(type) name;
+#define DECLARE_PART(type, name) ARRAY(type) name; // NOLINT(bugprone-macro-parentheses): a declaration
     SYMBOL_TABLE_PARTS(DECLARE_PART)
 #undef DECLARE_PART
 

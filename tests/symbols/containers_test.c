@@ -209,7 +209,8 @@ Test(damage, gives_an_error_or_a_table_that_is_safe_to_use) {
                            scratch_file("table")};
     struct error err = {0};
     cr_assert(processed_write(scratch_file(""), "table", read_table(public_pdb(SAMPLE)), &err));
-    unsigned rounds = getenv("ETWLENS_DAMAGE_ROUNDS") ? strtoul(getenv("ETWLENS_DAMAGE_ROUNDS"), NULL, 10) : 80;
+    const char *asked = getenv("ETWLENS_DAMAGE_ROUNDS");
+    unsigned rounds = asked ? strtoul(asked, NULL, 10) : 80;
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         unsigned refused = damage(paths[i], rounds, i + 1 == COUNT_OF(paths));
         cr_expect(refused && refused < rounds, "%s: %u", paths[i], refused);

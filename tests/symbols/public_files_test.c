@@ -26,7 +26,7 @@ struct tally {
     } while (0)
 
 static uint32_t take_number(char **at, int base) {
-    return (uint32_t)strtoul(*at, at, base);
+    return *at ? (uint32_t)strtoul(*at, at, base) : 0;
 }
 
 Test(public_files, identities) {

@@ -260,8 +260,12 @@ Test(symbol_tools, servers_are_recommended_for_what_is_unresolved) {
     cr_expect(strstr(string_at(status, "warning"), "No symbol path"));
 
     const cJSON *answer = ask(trace, "diagnose_symbols", "{}");
-    static const char *const fixes[] = {"add_symbol_server(url=\"https://chromium", "set_symbol_path", "Build your own",
-                                        "add_symbol_server(url=\"" MICROSOFT,       MICROSOFT,         "Nothing"};
+    static const char *const fixes[] = {"add_symbol_server(url=\"https://chromium",
+                                        "set_symbol_path",
+                                        "Build your own",
+                                        MICROSOFT,
+                                        MICROSOFT,
+                                        "Nothing"};
     for (size_t i = 0; i < COUNT_OF(fixes); i++) {
         cr_expect(strstr(string_at(answer, arena_format(test_arena(), "modules.%zu.suggestion", i)), fixes[i]), "%s",
                   paths[i]);
