@@ -4,6 +4,7 @@
 
 #include "analysis/scheduler/stack_drivers.h"
 #include "analysis/scheduler/wait_causes.h"
+#include "base/select.h"
 
 enum { MAX_CHAIN = 256 }; // threads that wait for one another at one moment
 
@@ -157,8 +158,8 @@ static bool *choose_lone_segments(struct arena *arena, const struct critical_pat
     for (uint32_t i = 0; i < count; i++) {
         by_length[i] = i;
     }
-    sort_stable(arena, by_length, count, sizeof *by_length, compare_lengths, path->segments.items);
-    for (size_t i = 0, pieces = 1; i < count; i++) {
+    select_first(arena, by_length, count, sizeof *by_length, limit, compare_lengths, path->segments.items);
+    for (size_t i = 0, pieces = 1; i < MIN(count, limit); i++) {
         uint32_t row = by_length[i];
         pieces += (row > 0 && !stands_alone[row - 1]) + (row + 1 < count && !stands_alone[row + 1]);
         if (pieces > limit) {

@@ -114,7 +114,10 @@ struct lead lead_into_thread(const struct triage *triage, uint32_t thread, int64
     } else if (has_states) {
         lead.view = VIEW_CRITICAL_PATH;
     }
-    if (times.us[THREAD_BLOCKED] > us / 2 && !trace->ready_events.count) {
+    // Each search reads every thread, so a trace with very many findings gets it for the first few only.
+    enum { MOST_SEARCHED = 200 };
+    if (times.us[THREAD_BLOCKED] > us / 2 && !trace->ready_events.count &&
+        triage->report->findings.count < MOST_SEARCHED) {
         lead_to_busy_sibling(triage, &lead, state);
     }
     return lead;

@@ -1,6 +1,8 @@
 // process_create_timing, diagnose_slow_startup and the image-load tools.
 #include <criterion/criterion.h>
+#include <stdlib.h>
 
+#include "base/whole_file.h"
 #include "support/answers.h"
 #include "synth/example.h"
 #include "synth/thread_runs.h"
@@ -136,4 +138,64 @@ Test(process_starts, image_loads_leave_out_the_rundown_and_name_what_ended_each_
     expect_answer(etl, "image_load_caller_callee", "{'function': 'app!load'}",
                   "{'metricName': 'loads', 'callers': [{'function': 'app!main'}, {'function': 'app!plugin'}]}");
     expect_error(etl, "image_load_timing", "{}", ERROR_CODE_INVALID_ARGUMENT, "pid");
+}
+
+// The two sources of the published samples spell their field names differently. NULL if the layout lacks the field.
+static const cJSON *known(const cJSON *sample, const char *name, const char *other_name) {
+    const cJSON *row = row_named(json_at(sample, "fields"), "name", name);
+    row = row ? row : row_named(json_at(sample, "fields"), "name", other_name);
+    return row ? json_at(row, "value") : NULL;
+}
+
+static void add_payload(const cJSON *sample, uint16_t hook) {
+    end();
+    etl = etl_builder_create_with(
+        (struct etl_options){.is_32_bit = int_at(sample, "pointerSize") == 4, .buffer_size = 4096});
+    struct etl_payload *payload = etl_payload_begin(etl);
+    etl_put_hex(payload, string_at(sample, "payloadHex"));
+    etl_add_kernel_record(
+        etl,
+        (struct etl_kernel_record){
+            .us = 100, .pid = 40, .tid = 44, .hook = hook, .version = int_at(sample, "version"), .payload = payload});
+}
+
+// A rundown or an unload has the layout of a load, and only those have 32-bit samples, so each is logged as a load.
+static void check_image_payload(const cJSON *sample) {
+    add_payload(sample, 0x140A);
+    const cJSON *pid = known(sample, "ProcessId", "process_id");
+    const cJSON *size = known(sample, "ModuleSize", "image_size");
+    const cJSON *load = json_at(ask(etl, "image_load_timing", "{'pid': %d}", pid ? pid->valueint : 40), "loads.0");
+    cr_assert(load, "%s", json_text(sample));
+    cr_expect_eq(int_at(load, "imageSize"),
+                 cJSON_IsString(size) ? strtoll(size->valuestring, NULL, 16) : size->valueint);
+    cr_expect_str_eq(path_file_name(string_at(load, "fileName")),
+                     path_file_name(known(sample, "ImageFileName", "file_name")->valuestring));
+}
+
+static void check_start_payload(const cJSON *sample) {
+    add_payload(sample, 0x0301);
+    const cJSON *answer =
+        ask(etl, "process_create_timing", "{'parentPid': %d}", known(sample, "ParentId", "parent_id")->valueint);
+    cr_expect_eq(int_at(answer, "children.0.pid"), known(sample, "ProcessId", "process_id")->valueint);
+    cr_expect_str_eq(arena_format(test_arena(), "%s.exe", string_at(answer, "children.0.name")),
+                     known(sample, "ImageFileName", "image_filename")->valuestring);
+}
+
+Test(process_starts, published_payloads_give_their_known_values) {
+    struct error err = {0};
+    struct bytes text;
+    cr_assert(whole_file_read(test_arena(), shared_file("traces/kernel-payloads.json"), SIZE_MAX, &text, &err));
+    size_t images = 0;
+    size_t starts = 0;
+    const cJSON *sample;
+    cJSON_ArrayForEach(sample, json_at(strict_json((const char *)text.data), "events")) {
+        if (strncmp(string_at(sample, "event"), "Image/", 6) == 0 && known(sample, "ImageFileName", "file_name")) {
+            check_image_payload(sample);
+            images++;
+        } else if (strcmp(string_at(sample, "event"), "Process/Start") == 0) {
+            check_start_payload(sample);
+            starts++;
+        }
+    }
+    cr_expect(images > 10 && starts == 7, "%zu images and %zu starts", images, starts);
 }

@@ -4,6 +4,7 @@
 
 #include "scenarios.h"
 #include "support/answers.h"
+#include "synth/app_events.h"
 #include "synth/clr_events.h"
 #include "synth/example.h"
 #include "synth/io_events.h"
@@ -344,6 +345,22 @@ Test(triage, tracing_overhead) {
     expect_cause(overhead, "{'kind': 'tracing_overhead', 'impactUs': 300000}", "{'focusInclusiveMetric': 300}");
     expect_cause(flood, "{'kind': 'tracing_overhead', 'impactUs': 600000}",
                  "{'metadata': {'providerEvents': {'topEvents': [{'eventCount': 66667}, '...']}}}");
+}
+
+// The UI thread works for 600 ms without reading its messages.
+static struct etl_builder *ui_delay(bool is_sick) {
+    struct etl_builder *etl = quiet_machine();
+    uint32_t ms = is_sick ? 600 : 60;
+    etl_add_run(etl, (struct etl_run){1000000, 1000010 + 1000 * ms, 0, FRONT_TID, NULL, "paint<main",
+                                      .reason = ETL_WAIT_QUEUE});
+    etl_add_ui_delay(etl, (struct etl_ui_delay){.us = 1000000 + 1000 * ms, .tid = FRONT_TID, .delay_ms = ms});
+    return etl;
+}
+
+Test(triage, a_ui_delay) {
+    const cJSON *finding = expect_cause(ui_delay, "{'kind': 'ui_delay', 'tid': 104, 'impactUs': 600000}",
+                                        "{'slowest': [{'runningUs': 600000}]}");
+    expect_json(follow(finding, "next"), "{'rows': [{'function': 'app!paint', 'exclusiveSamples': 600}, '...']}");
 }
 
 Test(triage, says_what_it_could_not_check) {

@@ -33,6 +33,8 @@ static void check_process_waits(const char *path, const cJSON *expected) {
 
     const cJSON *stacks = ask(path, "wait_top_stacks", "{'pid': %" PRId64 ", 'top': 1}", pid);
     EXPECT_NEAR(name, int_at(stacks, "totalBlockedUs"), blocked_us, 0);
+    const cJSON *focus = ask(path, "wait_caller_callee", "{'pid': %" PRId64 ", 'function': '[Still waiting]!?'}", pid);
+    EXPECT_NEAR(name, int_at(focus, "focusInclusiveMetric"), int_at(waits, "totalUnfinishedUs"), 0);
     cJSON_ArrayForEach(row, cJSON_GetObjectItem(expected, "waits")) {
         static const char *const reasons[] = {[0] = "Executive",      [4] = "DelayExecution", [6] = "UserRequest",
                                               [13] = "WrUserRequest", [15] = "WrQueue",       [17] = "WrLpcReply"};
@@ -45,6 +47,22 @@ static void check_process_waits(const char *path, const cJSON *expected) {
     }
 }
 
+// For a process that started in the trace.
+static void check_startup(const char *path, const cJSON *expected) {
+    const char *scope = arena_format(test_arena(), "'pid': %" PRId64, int_at(expected, "pid"));
+    int64_t loads = int_at(expected, "imageLoads");
+    const cJSON *stacks = ask(path, "image_load_top_stacks", "{%s}", scope);
+    EXPECT_NEAR(path, int_at(stacks, "totalLoads"), loads, 0);
+    const cJSON *focus = ask(path, "image_load_caller_callee", "{%s, 'function': %s}", scope,
+                             quoted(string_at(stacks, "rows.0.function")));
+    EXPECT_NEAR(path, sum_of(json_at(focus, "callers"), "inclusiveMetric"), int_at(stacks, "rows.0.inclusiveLoads"), 0);
+    const cJSON *gaps = ask(path, "image_load_top_gaps", "{%s, 'top': 1}", scope);
+    EXPECT_NEAR(path, int_at(gaps, "topGapsOmitted"), loads - 2, 0);
+    const cJSON *slow = ask(path, "diagnose_slow_startup", "{%s, 'minWaitRatio': 0}", scope);
+    EXPECT_NEAR(path, int_at(slow, "candidates.0.wallUs"), int_at(expected, "endUs") - int_at(expected, "startUs"), 1);
+    EXPECT_NEAR(path, int_at(slow, "candidates.0.parentPid"), int_at(expected, "parentPid"), 0);
+}
+
 static void check_starts(const char *name, const cJSON *processes) {
     const char *path = real_trace(name);
     const cJSON *row;
@@ -52,6 +70,9 @@ static void check_starts(const char *name, const cJSON *processes) {
         const cJSON *loads = ask(path, "image_load_timing", "{'pid': %" PRId64 ", 'startUs': %" PRId64 ", 'top': 1}",
                                  int_at(row, "pid"), int_at(row, "startUs"));
         EXPECT_NEAR(name, int_at(loads, "totalImageLoads"), int_or_zero(row, "imageLoads"), 0);
+        if (int_at(row, "startUs") && int_or_zero(row, "imageLoads") > 1) {
+            check_startup(path, row);
+        }
     }
     if (processes) {
         const cJSON *parents = ask(path, "process_create_timing", "{'top': 1000}");
