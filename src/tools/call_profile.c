@@ -109,8 +109,24 @@ static bool narrow(struct call *call, const struct profile_options *options, con
     return name_profile(call, options, profile);
 }
 
+// Every pattern is tried on every name.
+static bool check_patterns(struct call *call, const char *name, const struct frame_patterns *patterns) {
+    enum { MOST_PATTERN_BYTES = 4096 };
+    size_t size = 0;
+    for (size_t i = 0; i < patterns->count; i++) {
+        size += strlen(patterns->items[i]);
+    }
+    return size <= MOST_PATTERN_BYTES ||
+           FAIL(call->err, ERROR_CODE_INVALID_ARGUMENT, "Give fewer or shorter ones; * stands for any text.",
+                "The patterns in %s pass the limit of %d bytes.", name, MOST_PATTERN_BYTES);
+}
+
 bool call_profile_with(struct call *call, const struct source_query *query, const struct profile_options *options,
                        struct profile *profile) {
+    if (!check_patterns(call, "include", &options->include) || !check_patterns(call, "exclude", &options->exclude) ||
+        !check_patterns(call, "fold", &options->fold)) {
+        return false;
+    }
     if (!profile_collect(query, profile)) {
         return fail_out_of_memory(call->err);
     }

@@ -134,6 +134,22 @@ static void check_intervals(struct comparing *job) {
     }
 }
 
+static const char *counter_name(const struct profile *profile) {
+    const struct sample_filter *filter = profile->query.filter;
+    bool has_counter = profile->query.source == &counter_source && profile->totals.count;
+    return has_counter ? trace_text(profile->trace, profile->trace->counters.items[filter->counter].name) : NULL;
+}
+
+// By default each side takes its own first counter.
+static void check_counters(struct comparing *job) {
+    const char *baseline = counter_name(&job->profiles[BASELINE]), *current = counter_name(&job->profiles[CURRENT]);
+    if (baseline && current && !fold_equal(baseline, current)) {
+        job->weights_doubt = "the counters differ";
+        call_warn(job->call, "captures_differ", "The baseline counts %.100s, against %.100s now. Give counter.",
+                  baseline, current);
+    }
+}
+
 static void check_stacks(struct comparing *job) {
     double without[SIDES], truncated[SIDES];
     for (enum side side = 0; side < SIDES; side++) {
@@ -220,6 +236,7 @@ static const char *find_absence(const struct comparing *job, enum side side) {
 void sides_check_captures(struct comparing *job, const struct comparison *comparison) {
     job->lacks_source = !was_recorded(&job->profiles[BASELINE]) && !was_recorded(&job->profiles[CURRENT]);
     check_intervals(job);
+    check_counters(job);
     for (enum side side = 0; side < SIDES; side++) {
         const char *absence = find_absence(job, side);
         job->weights_doubt = absence ? absence : job->weights_doubt;

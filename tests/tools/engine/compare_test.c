@@ -107,6 +107,13 @@ Test(compare_traces, says_when_the_traces_cannot_tell) {
     cr_expect(has_warning(finer, "captures_differ"));
 }
 
+Test(compare_traces, two_different_counters_are_not_compared) {
+    struct etl_builder *first = scenario(), *second = scenario();
+    etl_add_sample(first, (struct etl_sample){.us = 10, .tid = APP_THREAD, .stack = "work", .counter = 10});
+    etl_add_sample(second, (struct etl_sample){.us = 10, .tid = APP_THREAD, .stack = "work", .counter = 11});
+    expect_doubt(compare(second, first, "'source': 'pmc', 'thresholdPct': 10"), "the counters differ");
+}
+
 Test(compare_traces, names_on_one_side_only_are_no_regression) {
     struct etl_builder *unnamed = scenario(), *named = scenario();
     add_samples(unnamed, APP_THREAD, 0, 1000, 200, "lib+0x10<main");

@@ -56,6 +56,7 @@ Test(top_stacks, patterns_include_exclude_and_fold) {
                   " {'function': 'app!visit'}]}");
     expect_answer(etl, "top_stacks", "{'include': 'visit', 'fold': 'visit', 'foldRepeats': true}",
                   "{'stacks': [{'frames': ['lib!hash', 'app!walk', 'app!main']}]}");
+    expect_error(etl, "top_stacks", FORMAT("{'fold': '%05000d'}", 0), ERROR_CODE_INVALID_ARGUMENT, "4096 bytes");
     const cJSON *none = ask(etl, "top_stacks", "{'include': 'absent'}");
     cr_expect(has_warning(none, "no_stacks_match") && !has_warning(none, "no_events_in_scope"));
 }
