@@ -173,7 +173,8 @@ static void set_transfer(struct exchange *exchange) {
             curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
         }
     }
-    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, take_header);
+    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, request->accepts_compression ? "" : NULL);
+curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, take_header);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, exchange);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, exchange);

@@ -40,6 +40,8 @@ struct net_request {
     bool (*stream)(void *context, const struct net_response *response, struct bytes chunk, struct error *err);
     uint64_t size_limit; // 0: NET_DEFAULT_MEMORY_LIMIT in memory, and otherwise none
 
+    bool accepts_compression; // the body is then unpacked as it comes, and the limit is on what that gives
+
     // Asked before each redirect of a GET is followed; false needs an error. If NULL, the 3xx answer is returned.
     bool (*allows_redirect)(void *context, const char *url, struct error *err);
     void *context;

@@ -30,7 +30,7 @@ struct lookup {
     // Under the service's lock.
     unsigned holders;
     uint64_t last_use;
-    bool is_listed, is_started, is_done, lacked_memory;
+    bool is_listed, is_started, is_awaited, is_done, lacked_memory;
     char *path;
     struct symbol_table *table;
 };
@@ -77,7 +77,8 @@ static void drop_least_used(struct symbol_service *service) {
                 oldest = lookup->is_done && (!oldest || lookup->last_use < oldest->last_use) ? lookup : oldest;
             }
         }
-        if (!oldest || (count <= MAX_KEPT && size <= allowance)) {
+        // The last one stays however large it is, or no call with a short wait would ever get it.
+if (!oldest || count == 1 || (count <= MAX_KEPT && size <= allowance)) {
             return;
         }
         unlist(oldest);
@@ -143,7 +144,9 @@ static void run(void *context) {
     if (!lookup->table || search->id != &search->want.file) {
         unlist(lookup);
     }
-    pthread_cond_broadcast(&service->lookup_ended);
+    if (lookup->is_awaited) {
+pthread_cond_broadcast(&service->lookup_ended);
+}
     pthread_mutex_unlock(&service->lock);
 
     struct symbol_table *mapped = write_processed(search, service);
@@ -258,10 +261,11 @@ static bool wait_for_all(const struct request *request, struct error *err) {
     int64_t end_ms = context->deadline_ns ? MAX(context->deadline_ns / 1000000, now_ms + SHORTEST_WAIT_MS) : INT64_MAX;
     bool ok = true;
     start_and_count(request);
-    for (size_t next = 0; ok && next < request->count && now_ms < end_ms; now_ms = system_monotonic_ns() / 1000000) {
-        if (!request->lookups[next] || request->lookups[next]->is_done) {
-            next++;
-        } else if (now_ms < report_ms) {
+    // The last to start is likely the last to end, so waiting for it first saves a wake-up for each of the others.
+for (size_t left = request->count; ok && left && now_ms < end_ms; now_ms = system_monotonic_ns() / 1000000) {
+ struct lookup *lookup = request->lookups[left - 1];
+ if (!lookup || lookup->is_done) { left--; } else if (now_ms < report_ms) {
+ lookup->is_awaited = true;
             cond_wait_ms(&service->lookup_ended, &service->lock, MIN(report_ms, end_ms) - now_ms);
         } else {
             struct standing standing = start_and_count(request);

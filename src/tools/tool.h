@@ -41,7 +41,8 @@ struct arg {
     double min, max;         // of a number. A `max` of 0 means 2^53
     const char *const *choices;
     const struct arg *fields;
-    bool is_required; // then a string or a list may not be empty either
+    bool is_required; // then a list may not be empty either, nor a string unless it `may_be_empty`
+    bool may_be_empty;
     bool is_list;     // of at most ARG_MAX_ITEMS of the type. A lone value is a list of one
     bool is_unlisted; // accepted and documented, but left out of tools/list, which every agent pays for
     bool is_rare;     // the same, for the list of /mcp/core alone

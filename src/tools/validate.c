@@ -74,7 +74,7 @@ static cJSON *read_choice(struct call *call, const struct arg *arg, const cJSON 
 static cJSON *read_text(struct call *call, const struct arg *arg, const cJSON *value, const char *label) {
     const char *text = typed_text(call->arena, value);
     text = text && arg->type == ARG_TRACE ? typed_unquoted(call->arena, text) : text;
-    if (!text || (arg->is_required && !*text)) {
+    if (!text || (arg->is_required && !arg->may_be_empty && !*text)) {
         return refuse(call, label, arg->type == ARG_TRACE ? "a trace's id, or the path of its file" : "some text",
                       value);
     }

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
+import { gzipSync } from "node:zlib";
 
 import { nativePath, scratchFolder, until } from "./support/program.js";
 import { startServer } from "./support/server.js";
@@ -137,6 +138,9 @@ describe("a symbol server that wants a token", needsLlvm, () => {
   const forms = {
     "a compressed file": () => ({ [hot.pdbKey.replace(/b$/, "_")]: cabinet({ "hot.pdb": hot.pdb }) }),
     "two tiers": () => ({ "index2.txt": "", [`ho/${hot.pdbKey}`]: hot.pdb }),
+    "gzip as the content encoding": () => ({
+      [hot.pdbKey]: (response) => response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync(hot.pdb)),
+    }),
     "keys in lower case": () => ({ [hot.pdbKey.toLowerCase()]: hot.pdb }),
     "a redirect within the server": () => ({ [hot.pdbKey]: redirectTo("../../blob"), blob: hot.pdb }),
     "a redirect to an allowed server, which gets no token": () => {

@@ -184,6 +184,27 @@ describe("symbol settings", needsLlvm, () => {
     assert.equal((await diagnose([...flags, "--symbol-outage-seconds", "0"])).lookupStatus, "loaded");
   });
 
+  test("a server that is silent for a whole round of files is not asked for the rest", async () => {
+    const names = Array.from({ length: 40 }, (_, i) => `m${i}`);
+    const images = names.map((name) => ({ ...hot.image, name: `${name}.dll`, pdbPath: `${name}.pdb` }));
+    writeTrace(join(root, "many.etl"), images, names.map((name) => [1, `${name}+0x1000`]));
+    names.forEach((name) => store.files.set(`/silent/${hot.pdbKey.replaceAll("hot", name)}`, () => {}));
+    const flags = [...ownData(), "--symbol-path", `SRV*${store.url}/silent`, "--symbol-timeout", "1"];
+    const { modules } = await call("diagnose_symbols", { path: nativePath(join(root, "many.etl")), top: 40 }, flags);
+    assert.deepEqual(modules.map((row) => row.lookupStatus), names.map(() => "unavailable"));
+    assert.ok(store.countBelow("/silent/") >= 8 && store.countBelow("/silent/") < 16);
+  });
+
+  test("a server that hangs up, and a cache that cannot be written, hide no later store", async () => {
+    const rude = await startSymbolServer();
+    rude.files.set(`/${hot.pdbKey}`, (response) => response.destroy());
+    const notAFolder = nativePath(join(hot.folder, "hot.c", "cache"));
+    const row = await diagnose([...ownData(), "--symbol-path", `SRV*${rude.url};SRV*${notAFolder}*${store.url}/good`]);
+    await rude.stop();
+    const answers = row.tried.filter(({ place }) => place.startsWith("http")).map(({ result }) => result);
+    assert.deepEqual([row.lookupStatus, answers, rude.requests.length], ["loaded", ["unavailable", "found"], 3]);
+  });
+
   test("downloads go through the proxy, and a token with no user is a bearer's", async (t) => {
     const proxy = await startSymbolServer("Bearer abc");
     t.after(() => proxy.stop());

@@ -22,7 +22,9 @@ struct place {
     bool is_on_path;            // so its pointer files are followed, and its absence is worth a word
     bool is_cache;
     bool holds_only_binaries;
-    atomic_int tiers; // of a server
+    // Of a server.
+atomic_int tiers;
+atomic_uint silences; // requests in a row that it never began to answer
 };
 
 // Shared by the request's searches, which may outlast it.

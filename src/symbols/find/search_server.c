@@ -6,6 +6,8 @@
 #include "symbols/find/packed_file.h"
 #include "symbols/find/search.h"
 
+enum { SPARE_SPACE = 64 << 20 }; // left on the cache's disk for the catalog
+
 struct asking {
     struct search *search;
     const struct place *place;
@@ -20,6 +22,11 @@ static bool receive(void *context, uint64_t offset, struct bytes piece, struct e
         if (!search_begin_file(job->search, job->place, &job->staged, err)) {
             return false;
         }
+    }
+    uint64_t free_size = UINT64_MAX;
+    bool is_time_to_check = !offset || offset / SPARE_SPACE != (offset + piece.size) / SPARE_SPACE;
+    if (is_time_to_check && folder_free_space(job->staged.folder, &free_size, &(struct error){0}) && free_size < 2 * SPARE_SPACE) {
+        return FAIL(err, ERROR_CODE_NO_SPACE, "Free some disk space, and call again.", "The disk of %s is nearly full.", job->staged.folder);
     }
     return file_write(job->staged.file, piece.data, piece.size, err);
 }
@@ -129,6 +136,11 @@ static struct attempt ask(struct asking *job, struct place *place) {
     return says_absent(&attempt) && has_two_tiers(job, place) ? ask_for_forms(job, tier) : attempt;
 }
 
+// One stalled file says nothing of the others. A whole round of them would make each module wait out the time limit.
+static bool seems_down(struct place *place, const struct download *download) {
+    return download->server_is_down || (download->was_silent && atomic_fetch_add(&place->silences, 1) + 1 >= DOWNLOADS_PER_SERVER);
+}
+
 static struct attempt ask_in_turn(struct search *search, struct place *place) {
     struct arena *arena = &search->scratch;
     struct symbol_service *service = search->plan->service;
@@ -150,7 +162,10 @@ static struct attempt ask_in_turn(struct search *search, struct place *place) {
     struct server_queue *turn = server_turn_begin(service, place->location);
     if (turn && !failure_recall(arena, service, server_subject, &attempt)) {
         attempt = ask(&job, place);
-        if (job.download.server_is_down && attempt.result == ATTEMPT_UNAVAILABLE) {
+if (!job.download.was_silent) {
+atomic_store(&place->silences, 0);
+}
+        if (attempt.result == ATTEMPT_UNAVAILABLE && seems_down(place, &job.download)) {
             failure_remember(service, server_subject,
                              &(struct attempt){attempt.result, place->label, attempt.detail, attempt.next_step});
         } else if (attempt.result != ATTEMPT_FOUND && attempt.result != ATTEMPT_NOT_ALLOWED &&

@@ -19,10 +19,7 @@ static bool change_path(struct call *call, const char *text, bool appends) {
 }
 
 bool answer_set_symbol_path(struct call *call) {
-    // It is not declared as required, since "" with append false is how a path is emptied.
-    return arg_has(call, "path") ? change_path(call, arg_string(call, "path"), arg_bool(call, "append"))
-                                 : FAIL(call->err, ERROR_CODE_INVALID_ARGUMENT, "Give a folder or SRV*cache*URL.",
-                                        "set_symbol_path needs the argument path.");
+    return change_path(call, arg_string(call, "path"), arg_bool(call, "append"));
 }
 
 bool answer_add_symbol_server(struct call *call) {

@@ -37,7 +37,7 @@ const struct tool symbol_tools[] = {
                    "[symbols](symbols.md#the-symbol-path).",
         .effects = EFFECT_WRITES,
         .args =
-            ARGS({"path", ARG_STRING, "A symbol path, such as SRV*cache*https://host;folder", .aliases = "symbolPath"},
+            ARGS({"path", ARG_STRING, "A symbol path, such as SRV*cache*https://host;folder", .aliases = "symbolPath", .is_required = true, .may_be_empty = true},
                  {"append", ARG_BOOL, "false replaces the path", .fallback = "true"}),
         .handler = answer_set_symbol_path,
         .example = "{\"path\": \"SRV**https://msdl.microsoft.com/download/symbols\"}",
