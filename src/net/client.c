@@ -174,7 +174,7 @@ static void set_transfer(struct exchange *exchange) {
         }
     }
     curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, request->accepts_compression ? "" : NULL);
-curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, take_header);
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, take_header);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, exchange);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, exchange);

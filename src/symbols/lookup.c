@@ -78,7 +78,7 @@ static void drop_least_used(struct symbol_service *service) {
             }
         }
         // The last one stays however large it is, or no call with a short wait would ever get it.
-if (!oldest || count == 1 || (count <= MAX_KEPT && size <= allowance)) {
+        if (!oldest || count == 1 || (count <= MAX_KEPT && size <= allowance)) {
             return;
         }
         unlist(oldest);
@@ -145,8 +145,8 @@ static void run(void *context) {
         unlist(lookup);
     }
     if (lookup->is_awaited) {
-pthread_cond_broadcast(&service->lookup_ended);
-}
+        pthread_cond_broadcast(&service->lookup_ended);
+    }
     pthread_mutex_unlock(&service->lock);
 
     struct symbol_table *mapped = write_processed(search, service);
@@ -262,10 +262,12 @@ static bool wait_for_all(const struct request *request, struct error *err) {
     bool ok = true;
     start_and_count(request);
     // The last to start is likely the last to end, so waiting for it first saves a wake-up for each of the others.
-for (size_t left = request->count; ok && left && now_ms < end_ms; now_ms = system_monotonic_ns() / 1000000) {
- struct lookup *lookup = request->lookups[left - 1];
- if (!lookup || lookup->is_done) { left--; } else if (now_ms < report_ms) {
- lookup->is_awaited = true;
+    for (size_t left = request->count; ok && left && now_ms < end_ms; now_ms = system_monotonic_ns() / 1000000) {
+        struct lookup *lookup = request->lookups[left - 1];
+        if (!lookup || lookup->is_done) {
+            left--;
+        } else if (now_ms < report_ms) {
+            lookup->is_awaited = true;
             cond_wait_ms(&service->lookup_ended, &service->lock, MIN(report_ms, end_ms) - now_ms);
         } else {
             struct standing standing = start_and_count(request);

@@ -41,7 +41,7 @@ static struct outcome explain_failure(struct arena *arena, struct download *down
     bool is_unreachable = !response->was_connected || err->code == ERROR_CODE_FORBIDDEN;
     download->server_is_down = is_unreachable && !download->is_local_failure && response->url == download->url;
     download->was_silent = err->code == ERROR_CODE_TIMED_OUT && !response->status;
-// A connection that broke may hold next time. One that stalled has cost its whole time limit already.
+    // A connection that broke may hold next time. One that stalled has cost its whole time limit already.
     bool is_worth_a_try = err->code == ERROR_CODE_UNAVAILABLE && !is_unreachable && !download->is_local_failure;
     enum attempt_result result = err->code == ERROR_CODE_TOO_LARGE ? ATTEMPT_BAD_FILE : ATTEMPT_UNAVAILABLE;
     return (struct outcome){attempt_failed(arena, result, place, err), is_worth_a_try ? FIRST_PAUSE_MS : 0};
@@ -84,7 +84,7 @@ static struct outcome try_once(struct arena *arena, struct download *download) {
         .context = download,
         .size_limit = download->size_limit,
         .accepts_compression = true,
-.proxy = settings->proxy,
+        .proxy = settings->proxy,
         .ca_file = settings->ca_file,
         .connect_timeout_s = (unsigned)MAX(1, MIN(settings->timeout_seconds, 15)),
         .stall_timeout_s = (unsigned)MAX(1, settings->timeout_seconds),

@@ -21,8 +21,8 @@ struct download {
     struct bytes body;
     uint64_t size;
     bool server_is_down;   // so no other file is worth asking for
-    bool was_silent; // it took the connection, and never began to answer
-bool is_local_failure; // of our own disk, memory or deadline, so not to be held against the server
+    bool was_silent;       // it took the connection, and never began to answer
+    bool is_local_failure; // of our own disk, memory or deadline, so not to be held against the server
 };
 
 // ATTEMPT_FOUND for a whole 2xx answer, whatever it holds.

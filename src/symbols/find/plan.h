@@ -23,8 +23,8 @@ struct place {
     bool is_cache;
     bool holds_only_binaries;
     // Of a server.
-atomic_int tiers;
-atomic_uint silences; // requests in a row that it never began to answer
+    atomic_int tiers;
+    atomic_uint silences; // requests in a row that it never began to answer
 };
 
 // Shared by the request's searches, which may outlast it.

@@ -25,8 +25,10 @@ static bool receive(void *context, uint64_t offset, struct bytes piece, struct e
     }
     uint64_t free_size = UINT64_MAX;
     bool is_time_to_check = !offset || offset / SPARE_SPACE != (offset + piece.size) / SPARE_SPACE;
-    if (is_time_to_check && folder_free_space(job->staged.folder, &free_size, &(struct error){0}) && free_size < 2 * SPARE_SPACE) {
-        return FAIL(err, ERROR_CODE_NO_SPACE, "Free some disk space, and call again.", "The disk of %s is nearly full.", job->staged.folder);
+    if (is_time_to_check && folder_free_space(job->staged.folder, &free_size, &(struct error){0}) &&
+        free_size < 2 * SPARE_SPACE) {
+        return FAIL(err, ERROR_CODE_NO_SPACE, "Free some disk space, and call again.", "The disk of %s is nearly full.",
+                    job->staged.folder);
     }
     return file_write(job->staged.file, piece.data, piece.size, err);
 }
@@ -138,7 +140,8 @@ static struct attempt ask(struct asking *job, struct place *place) {
 
 // One stalled file says nothing of the others. A whole round of them would make each module wait out the time limit.
 static bool seems_down(struct place *place, const struct download *download) {
-    return download->server_is_down || (download->was_silent && atomic_fetch_add(&place->silences, 1) + 1 >= DOWNLOADS_PER_SERVER);
+    return download->server_is_down ||
+           (download->was_silent && atomic_fetch_add(&place->silences, 1) + 1 >= DOWNLOADS_PER_SERVER);
 }
 
 static struct attempt ask_in_turn(struct search *search, struct place *place) {
@@ -162,9 +165,9 @@ static struct attempt ask_in_turn(struct search *search, struct place *place) {
     struct server_queue *turn = server_turn_begin(service, place->location);
     if (turn && !failure_recall(arena, service, server_subject, &attempt)) {
         attempt = ask(&job, place);
-if (!job.download.was_silent) {
-atomic_store(&place->silences, 0);
-}
+        if (!job.download.was_silent) {
+            atomic_store(&place->silences, 0);
+        }
         if (attempt.result == ATTEMPT_UNAVAILABLE && seems_down(place, &job.download)) {
             failure_remember(service, server_subject,
                              &(struct attempt){attempt.result, place->label, attempt.detail, attempt.next_step});

@@ -58,9 +58,9 @@ static bool list_modules(struct diagnosis *job) {
     bool is_scoped = scope_is_narrowed(&call->scope) || arg_was_given(call, "source");
     if (is_scoped) {
         call_check_source(call, call->source, &query, profile.totals.count);
-} else {
-call_check_health(call);
-}
+    } else {
+        call_check_health(call);
+    }
     for (uint32_t frame = 0; !is_scoped && frame < trace->frames.count; frame++) {
         count_frame(job, frame, false);
     }

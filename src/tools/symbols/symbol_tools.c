@@ -36,9 +36,9 @@ const struct tool symbol_tools[] = {
         .details = "`currentSymbolPath`; over MCP the text is that path alone. It lasts until the server restarts. See "
                    "[symbols](symbols.md#the-symbol-path).",
         .effects = EFFECT_WRITES,
-        .args =
-            ARGS({"path", ARG_STRING, "A symbol path, such as SRV*cache*https://host;folder", .aliases = "symbolPath", .is_required = true, .may_be_empty = true},
-                 {"append", ARG_BOOL, "false replaces the path", .fallback = "true"}),
+        .args = ARGS({"path", ARG_STRING, "A symbol path, such as SRV*cache*https://host;folder",
+                      .aliases = "symbolPath", .is_required = true, .may_be_empty = true},
+                     {"append", ARG_BOOL, "false replaces the path", .fallback = "true"}),
         .handler = answer_set_symbol_path,
         .example = "{\"path\": \"SRV**https://msdl.microsoft.com/download/symbols\"}",
         .is_core = true,
