@@ -1,23 +1,24 @@
 // Uploads in one request: the bare bytes (curl -T), or a form (curl -F).
 #include <microhttpd.h>
 
-#include "base/text_encoding.h"
 #include "base/word_list.h"
+#include "http/form_reader.h"
 #include "http/routes.h"
 #include "http/uploads.h"
 
 #define DEFAULT_NAME "upload.etl"
 
-enum { FORM_BUFFER_SIZE = 64 << 10, FORM_MAX_OVERHEAD = 64 << 10, FORM_MAX_FIELD_SIZE = 1024 };
+enum { FORM_MAX_OVERHEAD = 64 << 10, FORM_MAX_FIELD_SIZE = 1024 };
 
 struct upload_state {
     const char *ticket; // or NULL
     struct upload_request options;
     struct upload *upload;
 
-    struct MHD_PostProcessor *form;
+    bool is_form;
+    struct form_reader form;
     uint64_t file_size;
-    const char *field_key; // of the field being read
+    const char *field_key; // of the field being read; NULL in the file
     struct text field_value;
 };
 
@@ -82,50 +83,36 @@ static bool end_field(struct request *request) {
     return !key || upload_take_option(request, &state->options, key, text_chars(&state->field_value));
 }
 
-static bool take_field_piece(struct request *request, const char *key, struct bytes piece, uint64_t offset) {
+static bool begin_part(void *context, const char *name, const char *file_name) {
+    struct request *request = context;
     struct upload_state *state = request->state;
-    if (!offset) {
-        if (!end_field(request)) {
-            return false;
-        }
-        state->field_key = arena_string(&request->arena, key ? key : "");
-        state->field_value = (struct text){.arena = &request->arena};
+    if (!end_field(request)) {
+        return false;
     }
-    text_add_bytes(&state->field_value, piece.data, piece.size);
-    return state->field_value.size <= FORM_MAX_FIELD_SIZE ||
-           FAIL(&request->err, ERROR_CODE_INVALID_ARGUMENT, "Send the trace as a file: curl -F file=@app.etl.",
-                "The form field '%.80s' is too long.", state->field_key);
-}
-
-static bool take_file_piece(struct request *request, const char *file_name, struct bytes piece, uint64_t offset) {
-    struct upload_state *state = request->state;
-    if (offset != state->file_size) {
+    if (!file_name) {
+        state->field_key = name;
+        state->field_value = (struct text){.arena = &request->arena};
+        return true;
+    }
+    if (state->upload) {
         return FAIL(&request->err, ERROR_CODE_INVALID_ARGUMENT, "Upload each alone, or all in one zip as one trace.",
                     "The form holds more than one file.");
     }
-    if (!state->upload) {
-        const char *name = text_decode(&request->arena, (struct bytes){(const uint8_t *)file_name, strlen(file_name)});
-        state->upload = end_field(request) ? open_upload(request, UPLOAD_SIZE_UNKNOWN, name) : NULL;
-    }
-    state->file_size += piece.size;
-    return state->upload && upload_write(state->upload, piece.data, piece.size, &request->err);
+    state->upload = open_upload(request, UPLOAD_SIZE_UNKNOWN, file_name);
+    return state->upload != NULL;
 }
 
-static enum MHD_Result take_form_piece(void *request, UNUSED enum MHD_ValueKind kind, const char *key,
-                                       const char *file_name, UNUSED const char *content_type,
-                                       UNUSED const char *encoding, const char *bytes, uint64_t offset, size_t size) {
-    struct bytes piece = {(const uint8_t *)bytes, size};
-    bool ok =
-        file_name ? take_file_piece(request, file_name, piece, offset) : take_field_piece(request, key, piece, offset);
-    return ok ? MHD_YES : MHD_NO;
-}
-
-static bool fail_broken_form(struct request *request) {
-    if (!request->err.code) {
-        error_set(&request->err, ERROR_CODE_INVALID_ARGUMENT, "The form is malformed, cut short, or holds no file.");
-        error_suggest(&request->err, "Use curl -F file=@app.etl, or send the bare bytes with PUT /traces/NAME.");
+static bool take_part_bytes(void *context, struct bytes bytes) {
+    struct request *request = context;
+    struct upload_state *state = request->state;
+    if (!state->field_key) {
+        state->file_size += bytes.size;
+        return upload_write(state->upload, bytes.data, bytes.size, &request->err);
     }
-    return false;
+    text_add_bytes(&state->field_value, bytes.data, bytes.size);
+    return state->field_value.size <= FORM_MAX_FIELD_SIZE ||
+           FAIL(&request->err, ERROR_CODE_INVALID_ARGUMENT, "Send the trace as a file: curl -F file=@app.etl.",
+                "The form field '%.80s' is too long.", state->field_key);
 }
 
 // The file is a little smaller than the form. An upload of the least that it can be shows now whether it has no chance.
@@ -138,16 +125,18 @@ static bool begin_form(struct request *request) {
         return false;
     }
     upload_close(trial);
-    state->form = MHD_create_post_processor(request->connection, FORM_BUFFER_SIZE, take_form_piece, request);
-    return state->form || fail_broken_form(request);
+    state->is_form = true;
+    return form_reader_init(&state->form, &request->arena, request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE),
+                            (struct form_visitor){begin_part, take_part_bytes, request}, &request->err);
 }
 
 static bool end_form(struct request *request) {
     struct upload_state *state = request->state;
-    bool is_whole = MHD_destroy_post_processor(state->form) == MHD_YES;
-    state->form = NULL;
-    if (!is_whole || !end_field(request) || !state->upload) {
-        return fail_broken_form(request);
+    if (!form_reader_finish(&state->form, &request->err) || !end_field(request)) {
+        return false;
+    }
+    if (!state->upload) {
+        return FAIL(&request->err, ERROR_CODE_INVALID_ARGUMENT, "Use curl -F file=@app.etl.", "The form holds no file.");
     }
     return (!request->arena.failed || fail_out_of_memory(&request->err)) &&
            upload_amend(state->upload, state->options.sha256, state->options.is_private, &request->err);
@@ -192,14 +181,14 @@ static bool begin_with_ticket(struct request *request) {
 }
 
 static bool receive(struct request *request, struct bytes piece) {
-    const struct upload_state *state = request->state;
-    if (!state->form) {
+    struct upload_state *state = request->state;
+    if (!state->is_form) {
         return upload_write(state->upload, piece.data, piece.size, &request->err);
     }
-    if (MHD_post_process(state->form, (const char *)piece.data, piece.size) != MHD_YES) {
-        return fail_broken_form(request);
+    if (!form_reader_feed(&state->form, piece, &request->err)) {
+        return false;
     }
-    return request->received_size - state->file_size <= FORM_MAX_OVERHEAD + 2 * FORM_BUFFER_SIZE ||
+    return request->received_size - state->file_size <= FORM_MAX_OVERHEAD ||
            FAIL(&request->err, ERROR_CODE_TOO_LARGE, "Send one file and a few short fields.",
                 "The form holds more than %d KB beside its file.", FORM_MAX_OVERHEAD >> 10);
 }
@@ -207,7 +196,6 @@ static bool receive(struct request *request, struct bytes piece) {
 static void release(struct request *request) {
     const struct upload_state *state = request->state;
     if (state) {
-        (void)MHD_destroy_post_processor(state->form);
         upload_close(state->upload);
     }
 }
@@ -218,7 +206,7 @@ const struct body_handler ticket_upload_body = {begin_with_ticket, receive, rele
 bool answer_upload(struct request *request) {
     const struct upload_state *state = request->state;
     struct upload_result result;
-    if ((state->form && !end_form(request)) || !upload_finish(state->upload, &result, &request->err)) {
+    if ((state->is_form && !end_form(request)) || !upload_finish(state->upload, &result, &request->err)) {
         return false;
     }
     struct json_writer out = {.text.arena = &request->arena};

@@ -91,6 +91,17 @@ test("privacy is taken from a late form field, and a misspelling of it is no pub
   assert.deepEqual([status, (await server.request("GET", `/traces/${json.traceId}`)).json.private], [201, true]);
 });
 
+test("a form is read as .NET and PowerShell write it", async () => {
+  const bytes = distinctCopy(example);
+  const part = (parameters) => `--b-1\r\nContent-Type: a/b\r\nContent-Disposition: form-data; ${parameters}\r\n\r\n`;
+  const opening = `${part("name=private")}True\r\n${part("name=file; filename=x; filename*=utf-8''%C3%A9.etl")}`;
+  const body = Buffer.concat([Buffer.from(opening), bytes, Buffer.from("\r\n--b-1--\r\n")]);
+  const headers = { "content-type": 'multipart/form-data; boundary="b-1"' };
+  const { traceId } = (await server.request("POST", "/traces", { body, headers })).json;
+  const { json } = await server.request("GET", `/traces/${traceId}`);
+  assert.deepEqual([json.name, json.sha256, json.private], ["é.etl", sha256(bytes), true]);
+});
+
 test("an upload with no chance is refused before a byte is sent", async () => {
   newFile("large.etl", distinctCopy(example, 9 << 20));
   for (const [args, as, status] of [
