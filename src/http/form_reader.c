@@ -120,7 +120,8 @@ bool form_reader_init(struct form_reader *reader, struct arena *arena, const cha
                       struct form_visitor visitor, struct error *err) {
     const char *boundary = parameter_of(arena, content_type, "boundary");
     if (!boundary || !*boundary || strlen(boundary) > FORM_MAX_BOUNDARY_SIZE || strchr(boundary, '\r')) {
-        return arena->failed ? fail_out_of_memory(err) : fail_malformed("has no valid boundary in its Content-Type", err);
+        return arena->failed ? fail_out_of_memory(err)
+                             : fail_malformed("has no valid boundary in its Content-Type", err);
     }
     // The first delimiter needs no line end before it.
     *reader = (struct form_reader){visitor, FORM_AT_PREAMBLE, arena_format(arena, LINE_END "--%s", boundary),
@@ -132,11 +133,13 @@ bool form_reader_feed(struct form_reader *reader, struct bytes piece, struct err
     const uint8_t *at = piece.data, *end = piece.data + piece.size;
     bool ok = true;
     while (ok && at < end && reader->place != FORM_AT_END) {
-        ok = reader->place == FORM_AT_HEADERS ? take_header_byte(reader, (char)*at++, err) : take_content(reader, &at, end);
+        ok = reader->place == FORM_AT_HEADERS ? take_header_byte(reader, (char)*at++, err)
+                                              : take_content(reader, &at, end);
     }
     return ok;
 }
 
 bool form_reader_finish(const struct form_reader *reader, struct error *err) {
-    return reader->place == FORM_AT_END || fail_malformed("is cut short, or its boundary is not the one announced", err);
+    return reader->place == FORM_AT_END ||
+           fail_malformed("is cut short, or its boundary is not the one announced", err);
 }

@@ -136,7 +136,8 @@ static bool end_form(struct request *request) {
         return false;
     }
     if (!state->upload) {
-        return FAIL(&request->err, ERROR_CODE_INVALID_ARGUMENT, "Use curl -F file=@app.etl.", "The form holds no file.");
+        return FAIL(&request->err, ERROR_CODE_INVALID_ARGUMENT, "Use curl -F file=@app.etl.",
+                    "The form holds no file.");
     }
     return (!request->arena.failed || fail_out_of_memory(&request->err)) &&
            upload_amend(state->upload, state->options.sha256, state->options.is_private, &request->err);

@@ -28,7 +28,8 @@ static const char *parts_of(const char *content_type, const char *body) {
     struct text seen = {.arena = &arena};
     struct error err = {0};
     struct form_reader reader;
-    bool ok = form_reader_init(&reader, &arena, content_type, (struct form_visitor){note_part, note_bytes, &seen}, &err);
+    bool ok =
+        form_reader_init(&reader, &arena, content_type, (struct form_visitor){note_part, note_bytes, &seen}, &err);
     size_t largest = 1 + random_below(&random_state, 40);
     for (size_t at = 0, end = strlen(body); ok && at < end;) {
         size_t size = 1 + random_below(&random_state, MIN(largest, end - at));
@@ -50,7 +51,8 @@ Test(form_reader, names_are_read_as_each_client_writes_them) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const char *body = arena_format(
-            &arena, "preamble\r\n--b 1 \r\nContent-Type: a/b\r\ncontent-disposition: form-data; %s\r\n\r\nx\r\n--b 1--\r\nrest",
+            &arena,
+            "preamble\r\n--b 1 \r\nContent-Type: a/b\r\ncontent-disposition: form-data; %s\r\n\r\nx\r\n--b 1--\r\nrest",
             cases[i][0]);
         cr_assert_str_eq(parts_of("multipart/form-data; charset=x; boundary=\"b 1\"", body), cases[i][1]);
     }
