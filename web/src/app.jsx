@@ -1,4 +1,6 @@
 // The frame around every page, and the choice of page.
+import { useEffect } from "preact/hooks";
+
 import { address, param } from "./lib/address.js";
 import { resumeSession, session, signOut } from "./lib/session.js";
 import { ConnectLines } from "./pages/connect.jsx";
@@ -26,6 +28,8 @@ function Page() {
 
 export function App() {
   const { user } = session.value;
+  // Other content starts at its top; a new window or filter leaves the reader where they are.
+  useEffect(() => void scrollTo(0, 0), [address.value.page, ...["path", "view", "function", "offset"].map(param)]);
   return (
     <>
       <header class="top-bar">

@@ -64,3 +64,55 @@ export async function dragWindow(page, from, to) {
   await page.mouse.move(box.x + box.width * to, box.y + 10);
   await page.mouse.up();
 }
+
+/**
+ * The text of each cell of a table's body.
+ * @param {Page} page
+ * @param {string} name
+ */
+export async function tableRows(page, name) {
+  await settled(page);
+  const table = page.getByRole("table", { name, exact: true });
+  return table.evaluate((/** @type {HTMLTableElement} */ { tBodies }) =>
+    [...tBodies[0].rows].map((row) => [...row.cells].map((cell) => cell.textContent.trim())),
+  );
+}
+
+/**
+ * Each frame of the flame graph, as its name with its weight, and its place.
+ * @param {Page} page
+ */
+export async function drawnFrames(page) {
+  await settled(page);
+  return page
+    .locator('[role="treeitem"]')
+    .evaluateAll((frames) => frames.map(({ ariaLabel, style }) => [ariaLabel, style.left, style.width]));
+}
+
+/**
+ * The parameters of a page's address.
+ * @param {Page} page
+ */
+export const addressOf = (page) => Object.fromEntries(new URLSearchParams(page.url().split("?")[1]));
+
+/**
+ * @param {Page} page
+ * @param {string} name
+ */
+export async function openView(page, name) {
+  await page.locator("nav.tabs").getByText(name, { exact: true }).click();
+  await settled(page);
+}
+
+/**
+ * Sets a field, as Enter does.
+ * @param {Page} page
+ * @param {string} label
+ * @param {string} text
+ */
+export async function enter(page, label, text) {
+  const field = page.getByLabel(label, { exact: true });
+  await field.fill(text);
+  await field.press("Enter");
+  await settled(page);
+}

@@ -174,7 +174,7 @@ export function FlameGraph({ tree, unit, isSettled, paint = paintByModule, descr
         {cursor.parent ? (
           <FunctionLinks name={cursor.name} />
         ) : (
-          <span class="muted">Click a frame to zoom, or use the arrows and Enter</span>
+          <span class="muted clip">Click or press Enter to zoom</span>
         )}
         {zoomId && <button onClick={() => zoomTo(root)}>Reset zoom</button>}
       </div>

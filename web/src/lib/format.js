@@ -67,7 +67,7 @@ export function words(name) {
     .replace(/([a-z\d])([A-Z])/g, "$1 $2")
     .replaceAll("_", " ")
     .toLowerCase();
-  return text.charAt(0).toUpperCase() + text.slice(1);
+  return text.replace(/\b(gc|ui|dpc|cpu|io|etw|jit|pdb|alpc)(?=s?\b)|^./g, (part) => part.toUpperCase());
 }
 
 /** @param {{pid?: number, processName?: string}} row */

@@ -9,7 +9,7 @@ const type = { typeContains: "Type" };
 
 /** @type {Record<string, Source>} */
 export const SOURCES = {
-  cpu: { label: "CPU", needs: "hasCpuSamples", switches: { excludeKernelSamples: "No kernel samples" } },
+  cpu: { label: "CPU", needs: "hasCpuSamples", switches: { excludeKernelSamples: "No kernel" } },
   pmc: { label: "Processor counters", needs: "hasCounterSamples", texts: { counter: "Counter" } },
   wait: { label: "Waits", needs: "hasCSwitch", switches: { excludeIdle: "No waits for work" } },
   ready_thread: { label: "Wake-ups", needs: "hasReadyThread" },

@@ -6,7 +6,7 @@ import { currentSource, sourceKeys, sourceNamed } from "./sources.js";
 import { useTrace } from "./trace-context.js";
 import { currentView, LASTING_KEYS, VIEWS } from "./view-links.js";
 
-export const STACK_KEYS = ["groupBy", "include", "exclude", "fold"];
+export const STACK_KEYS = ["groupBy", "include", "exclude", "fold", "foldRepeats"];
 
 /** A filter of one source is an error with another, and a link may hold one that has no control. */
 function filterKeys() {
@@ -58,7 +58,7 @@ export function StackControls({ tool }) {
           placeholder={name === "fold" ? "frames like…" : "stacks with…"}
         />
       ))}
-      {taken(switches).map(([name, label]) => (
+      {taken({ foldRepeats: "Merge repeats", ...switches }).map(([name, label]) => (
         <CheckParam label={label} name={name} />
       ))}
     </div>

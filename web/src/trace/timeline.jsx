@@ -79,6 +79,7 @@ function Lane({ series, answer, range, hoverUs }) {
 /** @param {{answers: Answer[], range: Span, selected?: Span}} props */
 function Lanes({ answers, range, selected }) {
   const [hoverUs, setHoverUs] = useState(/** @type {number | undefined} */ (undefined));
+  const whole = selected ? `Totals of all ${formatUs(range.endUs - range.startUs)}` : "Drag to set a window";
   const lanes = answers.flatMap((answer) =>
     answer.series
       .filter(({ total, source }) => total > 0 || source === currentSource())
@@ -96,11 +97,7 @@ function Lanes({ answers, range, selected }) {
       )}
       <div class="lane axis">
         <span class="lane-name muted">
-          {hoverUs === undefined
-            ? selected
-              ? ""
-              : "Drag to set a window"
-            : `${formatUs(answers[0].bucketWidthUs)} at ${formatUs(hoverUs)}`}
+          {hoverUs === undefined ? whole : `${formatUs(answers[0].bucketWidthUs)} at ${formatUs(hoverUs)}`}
         </span>
         <TimeAxis range={range} />
       </div>
@@ -119,7 +116,7 @@ function UnusualSelect({ intervals }) {
       onChange={(event) => change(toWindow(intervals[Number(event.currentTarget.value)]))}
     >
       <option value="" disabled>
-        Unusual ({intervals.length})
+        Unusual
       </option>
       {intervals.map(({ source, kind, startUs, endUs }, index) => (
         <option value={index}>

@@ -5,9 +5,10 @@ import { useContext } from "preact/hooks";
 /**
  * The answer of load_trace.
  * @typedef {object} TraceFacts
- * @property {{path: string, name: string, durationUs: number, eventCount: number, eventsLost: number,
- *   buffersLost: number, sizeBytes: number}} trace
+ * @property {{path: string, traceId?: string, name: string, durationUs: number, eventCount: number, eventsLost: number,
+ *   buffersLost: number}} trace
  * @property {Record<string, boolean>} capabilities
+ * @property {{recommendations: {serverUrl: string, reason: string}[]}} symbolStatus
  * @property {boolean} complete
  * @property {string} [machineName]
  * @property {string} [osName]

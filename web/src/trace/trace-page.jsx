@@ -2,7 +2,7 @@
 import { useEffect, useMemo } from "preact/hooks";
 
 import { address } from "../lib/address.js";
-import { formatBytes, formatDate, formatUs, plural } from "../lib/format.js";
+import { formatDate, formatUs, plural } from "../lib/format.js";
 import { draftCalls } from "../lib/handoff-draft.js";
 import { useTitle, useTool } from "../lib/hooks.js";
 import { rememberScope } from "../lib/scope.js";
@@ -48,7 +48,7 @@ function Heading() {
   const { path, trace, complete, machineName, osName, osBuild, processorCount, startTimeUtc } = useTrace();
   const facts = [
     formatUs(trace.durationUs),
-    formatBytes(trace.sizeBytes),
+    plural(trace.eventCount, "event"),
     machineName,
     osName ?? `Windows build ${osBuild}`,
     plural(processorCount, "processor"),
@@ -78,10 +78,11 @@ function Heading() {
 }
 
 function Workspace() {
-  const { path } = useTrace();
+  const { trace } = useTrace();
   const view = currentView();
   const View = COMPONENTS[view];
-  useEffect(() => rememberScope(path), [address.value]);
+  // Under the name that the list uses, however this address spells it.
+  useEffect(() => rememberScope(trace.traceId ?? trace.path), [address.value]);
   return (
     <div class="page">
       <Heading />

@@ -14,6 +14,7 @@ import { CheckParam, SearchParam, Select, SelectParam } from "../ui/fields.jsx";
 import { Panel } from "../ui/panel.jsx";
 import { Empty } from "../ui/states.jsx";
 import { Pager, Table } from "../ui/table.jsx";
+import { Warnings } from "../ui/warnings.jsx";
 import { FunctionLink } from "./function-links.jsx";
 
 /** @typedef {{baseline: number, current: number, delta: number, deltaPct?: number, isNoise: boolean}} Change */
@@ -25,7 +26,7 @@ import { FunctionLink } from "./function-links.jsx";
  */
 /** @typedef {import("../lib/hooks.js").ToolState<Answer>} Comparison */
 
-const PAGE_ROWS = 15;
+const PAGE_ROWS = 25;
 const OWN_PROCESS = ["baselinePid", "baselineProcessName", "baselineTid"];
 const OWN_WINDOW = ["baselineStartUs", "baselineEndUs"];
 
@@ -77,7 +78,7 @@ function Graph({ comparison, answer }) {
     <>
       <SearchParam label="Search frames" name="search" />
       <SelectParam
-        label="Widths from"
+        label="Widths"
         name="widths"
         options={[
           ["current", "Current"],
@@ -88,7 +89,7 @@ function Graph({ comparison, answer }) {
   );
   return (
     <Panel
-      title="Differential flame graph"
+      title="Differential"
       state={state}
       calls={[current.call ?? [], baseline.call ?? []].flat()}
       controls={controls}
@@ -115,6 +116,8 @@ function Changes({ answer }) {
         ? "new"
         : ""
       : `${deltaPct > 0 ? "+" : deltaPct < 0 ? "−" : ""}${Math.abs(deltaPct).toFixed(1)}%`;
+  /** @param {Row} row */
+  const caution = (row) => (row.symbolsDiffer ? "symbols differ" : row.isNoise && row.delta ? "noise" : undefined);
   const all = { ...total, function: "" };
   return (
     <>
@@ -129,27 +132,21 @@ function Changes({ answer }) {
         rows={[all, ...rows]}
         rowClass={(row) => (row === all ? "total" : undefined)}
         columns={[
-          { title: "Baseline", kind: "number", cell: (row) => amount(row.baseline) },
-          { title: "Current", kind: "number", cell: (row) => amount(row.current) },
+          {
+            title: "Now",
+            kind: "number",
+            cell: (row) => <span title={`The baseline has ${amount(row.baseline)}`}>{amount(row.current)}</span>,
+          },
           {
             title: "Change",
             kind: "number",
             cell: (row) => <span class={tone(row)}>{amount(row.delta, formatChange)}</span>,
           },
-          { title: "%", kind: "number", cell: (row) => <span class={tone(row)}>{percent(row)}</span> },
+          { title: "%", kind: "number", cell: (row) => <span class={tone(row)}>{caution(row) ?? percent(row)}</span> },
           {
             title: "Function",
             kind: "wide",
             cell: (row) => (row === all ? "Total" : <FunctionLink name={row.function} />),
-          },
-          {
-            title: "Caution",
-            kind: "tight",
-            cell: (/** @type {Row} */ row) => (
-              <span class="muted">
-                {row.symbolsDiffer ? "Symbols differ" : row.isNoise && row.delta !== 0 && "Within noise"}
-              </span>
-            ),
           },
         ]}
       />
@@ -176,10 +173,18 @@ function Comparing() {
   );
   return (
     <>
-      <Panel title="Largest changes" state={comparison} controls={controls}>
-        {(answer) => <Changes answer={answer} />}
-      </Panel>
-      {comparison.answer && <Graph comparison={comparison} answer={comparison.answer} />}
+      <Warnings warnings={comparison.answer?.warnings} />
+      <div class={comparison.answer && "with-sidebar comparison"}>
+        {comparison.answer && <Graph comparison={comparison} answer={comparison.answer} />}
+        <Panel
+          key="changes"
+          title="Changes"
+          state={{ ...comparison, answer: comparison.answer && { ...comparison.answer, warnings: [] } }}
+          controls={controls}
+        >
+          {(answer) => <Changes answer={answer} />}
+        </Panel>
+      </div>
     </>
   );
 }

@@ -69,14 +69,13 @@ export function Findings() {
           )}
           {notChecked.length > 0 && (
             <p class="muted">
-              Not checked, for lack of events:{" "}
+              Could not be checked:{" "}
               {notChecked.map(({ kind, needs }, index) => (
                 <span title={`Needs ${needs}`}>
-                  {index ? ", " : ""}
-                  {words(kind).toLowerCase()}
+                  {index ? " · " : ""}
+                  {words(kind)}
                 </span>
               ))}
-              .
             </p>
           )}
         </>

@@ -1,11 +1,12 @@
 // Why frames have no names: each module's search, and the ways to mend it.
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 
-import { formatCount, words } from "../lib/format.js";
+import { formatCount, plural, words } from "../lib/format.js";
 import { useAction, useTool } from "../lib/hooks.js";
 import { callFromAddress } from "../lib/schemas.js";
 import { callTool, request } from "../lib/server.js";
 import { canWrite } from "../lib/session.js";
+import { useTrace } from "../trace/trace-context.js";
 import { Facts } from "../ui/any-answer.jsx";
 import { onForm, TextParam } from "../ui/fields.jsx";
 import { Panel } from "../ui/panel.jsx";
@@ -26,10 +27,12 @@ import { SymbolCaches } from "./symbol-caches.jsx";
 
 const PAGE_ROWS = 20;
 
-/** @param {{onAdded: () => void}} props */
-function AddSymbols({ onAdded }) {
+/** @param {{symbolPath?: string, onAdded: () => void}} props */
+function AddSymbols({ symbolPath, onAdded }) {
   const { run, isRunning, error } = useAction();
   const picker = useRef(/** @type {HTMLInputElement | null} */ (null));
+  const [outcomes, setOutcomes] = useState(/** @type {string[]} */ ([]));
+  const { recommendations } = useTrace().symbolStatus;
   /** @param {Record<string, string>} fields */
   function addPlace({ place }) {
     const isServer = /^https?:/i.test(place.trim());
@@ -43,8 +46,16 @@ function AddSymbols({ onAdded }) {
     const files = [...(currentTarget.files ?? [])];
     currentTarget.value = "";
     run(async () => {
+      setOutcomes([]);
       for (const file of files) {
-        await request(`/symbols/${encodeURIComponent(file.name)}`, { method: "PUT", body: file });
+        const reply = await request(`/symbols/${encodeURIComponent(file.name)}`, { method: "PUT", body: file });
+        /** @type {{files: {name: string}[], skipped: {name: string, reason: string}[]}} */
+        const { files: stored, skipped } = await reply.json();
+        const lines = [
+          `${file.name}: ${plural(stored.length, "file")} stored.`,
+          ...skipped.map(({ name, reason }) => `Skipped ${name}: ${reason}`),
+        ];
+        setOutcomes((earlier) => [...earlier, lines.join(" ")]);
       }
       onAdded();
     });
@@ -67,8 +78,25 @@ function AddSymbols({ onAdded }) {
             Upload PDBs or binaries
           </button>
         )}
+        {recommendations
+          .filter(({ serverUrl }) => !symbolPath?.includes(serverUrl))
+          .map(({ serverUrl, reason }) => (
+            <button
+              type="button"
+              disabled={isRunning}
+              title={`${reason}. It will learn which modules this trace holds.`}
+              onClick={() => addPlace({ place: serverUrl })}
+            >
+              Add {new URL(serverUrl).host}
+            </button>
+          ))}
         <input ref={picker} type="file" multiple hidden onChange={addFiles} />
       </form>
+      {outcomes.map((text) => (
+        <div class="notice" role="status">
+          {text}
+        </div>
+      ))}
       {isRunning && <Loading label="Adding" />}
       <Failure error={error} />
     </>
@@ -141,7 +169,7 @@ export function SymbolsView() {
   useEffect(() => void (report.answer && caches.reload()), [report.answer]);
   return (
     <>
-      <AddSymbols onAdded={report.reload} />
+      <AddSymbols symbolPath={report.answer?.currentSymbolPath} onAdded={report.reload} />
       <Panel title="Modules" state={report} controls={<TextParam label="Name contains" name="module" />}>
         {(answer) => <Modules report={answer} />}
       </Panel>
