@@ -114,6 +114,8 @@ while (rests.length < ROUNDS) {
   await Promise.all(actors.map((actor) => act(actor, endTime)));
   rests.push(await measureAtRest().catch(() => assert.fail(server.running.output.stderr.slice(-6000))));
 }
+// A sanitizer keeps records of its own, so only what the server counts can show growth there.
+const isSanitized = /lib[at]san/.test(readFileSync(`/proc/${server.running.child.pid}/maps`, "utf8"));
 console.table(done);
 console.table(rests);
 await server.stop();
@@ -129,5 +131,5 @@ assert.equal(last.partialFiles, 0);
 assert.ok(last.threads <= warm.threads + 8, "Threads grew.");
 assert.ok(last.descriptors <= warm.descriptors + 8, "Descriptors grew.");
 assert.ok(last.allocatedMb <= warm.allocatedMb + 1, "Allocated memory grew.");
-assert.ok(last.residentMb <= warm.residentMb * 1.25 + 16, "Resident memory grew.");
+assert.ok(isSanitized || last.residentMb <= warm.residentMb * 1.25 + 16, "Resident memory grew.");
 console.log("No wrong answer, and no growth.");
