@@ -25,8 +25,9 @@ bool code_weigh(const struct profile *profile, code_locate *locate, void *contex
         uint32_t frames[STACK_MAX_DEPTH];
         size_t count = trace_stack_frames(trace, profile->stacks.items[stack].stack, frames);
         for (size_t depth = 0; depth < count; depth++) {
-            uint32_t *code = &known[2 * (size_t)frames[depth] + (depth > 0)];
-            *code = *code ? *code : make_room(profile->arena, rows, locate(context, frames[depth], depth > 0));
+            bool is_return_address = stack_has_return_address_at(trace, profile->stacks.items[stack].stack, depth);
+            uint32_t *code = &known[2 * (size_t)frames[depth] + is_return_address];
+            *code = *code ? *code : make_room(profile->arena, rows, locate(context, frames[depth], is_return_address));
             if (*code >= FIRST_ROW) {
                 add_weight(&rows->items[(*code - FIRST_ROW) / 2], profile, stack, !depth && *code % 2);
                 add_weight(total, profile, stack, !depth && *code % 2);

@@ -37,9 +37,16 @@ MUST_USE bool frame_names_resolve(struct frame_names *names, const uint64_t *mod
 
 bool frame_names_skips_light_modules(const struct frame_names *names);
 
+// All but a stack's leaf and the frame that entered the kernel: after a fault or an interrupt, that one is the very
+// instruction that was running.
+static inline bool stack_has_return_address_at(const struct trace *trace, uint32_t stack, size_t depth) {
+    const uint32_t *parts = trace->stacks.items[stack].parts;
+    uint32_t kernel_depth = trace->stack_parts.items[parts[PART_KERNEL]].count;
+    return depth && !(kernel_depth && depth == trace->stack_parts.items[parts[PART_OWN]].count + kernel_depth);
+}
+
 // The frame's names, innermost inlined function first, and how many there are: at least one.
-// `is_return_address` is true for all but a stack's leaf: such an address is just past its call, which may have been
-// the last instruction of a function or of an inlined body.
+// A return address is just past its call, which may have been the last instruction of a function or an inlined body.
 size_t frame_names_of(struct frame_names *names, uint32_t frame, bool is_return_address,
                       uint32_t numbers[FRAME_MAX_NAMES]);
 

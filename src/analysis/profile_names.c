@@ -39,6 +39,7 @@ struct frame_codes {
 __attribute__((always_inline)) static inline void walk_stack(const struct trace *trace, uint32_t stack,
                                                              void (*visit)(void *context, size_t slot), void *context) {
     size_t leaf_offset = trace->frames.count;
+    bool is_empty = true;
     for (int i = 0; i < PARTS_PER_STACK; i++) {
         struct stack_part part = trace->stack_parts.items[trace->stacks.items[stack].parts[i]];
         const uint32_t *frames = trace->part_frames.items + part.first;
@@ -46,12 +47,16 @@ __attribute__((always_inline)) static inline void walk_stack(const struct trace 
         if (leaf_offset && part.count) {
             visit(context, *frames++ + leaf_offset);
             leaf_offset = 0;
+            is_empty = false;
+        }
+        if (i == PART_KERNEL && part.count) { // as stack_has_return_address_at has it
+            leaf_offset = trace->frames.count;
         }
         for (; frames < end; frames++) {
             visit(context, *frames);
         }
     }
-    if (leaf_offset) {
+    if (is_empty) {
         visit(context, leaf_offset + (stack == STACK_STILL_WAITING ? FRAME_STILL_WAITING : FRAME_UNKNOWN));
     }
 }

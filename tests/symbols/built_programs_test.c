@@ -45,6 +45,21 @@ static const char *their_frames(char **output) {
     return text_chars(&text);
 }
 
+// With no PDB, an export's end comes from the binary alone. The PDB says whether that was right.
+static void compare_exports_with_pdb(void) {
+    const struct symbol_table *exports = read_table(scratch_file("shapes.exe")),
+                              *pdb = read_table(scratch_file("shapes.pdb"));
+    cr_assert_eq(exports->functions.count, 3);
+    for (size_t i = 0; i < exports->functions.count; i++) {
+        const struct symbol_function *export = &exports->functions.items[i];
+        const struct symbol_function *function = symbol_table_function_at(pdb, export->start);
+        cr_assert(function);
+        cr_expect_str_eq(outer_name(exports, export->start), outer_name(pdb, export->start));
+        cr_expect(export->start == function->start && export->size == function->size, "%s has %u bytes, not %u",
+                  outer_name(pdb, export->start), function->size, export->size);
+    }
+}
+
 static void compare_with_symbolizer(const char *target, const char *level, unsigned page_size) {
     struct pe_section code = build(target, level, page_size);
     const struct symbol_table *table = read_table(scratch_file("shapes.pdb"));
@@ -64,6 +79,12 @@ static void compare_with_symbolizer(const char *target, const char *level, unsig
     cr_expect(!wrong && deepest >= (strcmp(target, "aarch64") == 0 ? 2 : 3) && named > 300,
               "%zu wrong of %zu, %zu deep", wrong, named, deepest);
     cr_expect_null(symbol_table_function_at(table, code.start + code.size));
+    compare_exports_with_pdb();
+}
+
+Test(built_programs, a_damaged_binary_gives_an_error_or_its_exports) {
+    build("x86_64", "-O2", 4096);
+    cr_expect(count_refused_damage(scratch_file("shapes.exe"), false));
 }
 
 Test(built_programs, x64_with_pages_of_8_kb) {

@@ -1,7 +1,6 @@
 // One PDB's streams, rewritten as the specifications allow, must give the same table. Damage must give an error at
 // worst.
 #include <stdio.h>
-#include <stdlib.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -10,7 +9,6 @@
 #include "symbols/formats/demangle.h"
 #include "symbols/pdb/container.h"
 #include "symbols/processed.h"
-#include "symbols/source/locators.h"
 #include "symbols/symbol_support.h"
 
 #define SAMPLE "CrashWithException.pdb"
@@ -20,7 +18,7 @@ struct streams ARRAY_OF(struct cursor);
 static struct streams streams_of(const char *path) {
     struct error err = {0};
     struct container container;
-    struct streams streams = {0};
+    struct streams streams = {ARENA_NEW(test_arena(), struct cursor, 8), 0, 8};
     struct file *file = file_open(path, FILE_MODE_READ, &err);
     bool ok = file && container_open(&container, test_arena(), file, &err);
     for (struct cursor content; ok && streams.count < container.streams.count;) {
@@ -106,6 +104,43 @@ Test(containers, msfz) {
     expect_same_table(read_table(public_pdb(SAMPLE)), read_table(write_msfz(streams_of(public_pdb(SAMPLE)))));
 }
 
+Test(changed_streams, original_section_headers_win_over_the_final_ones) {
+    enum { STREAM_DBI = 3, FINAL_HEADERS = 5, ORIGINAL_HEADERS = 10, HEADER_SIZE = 40 };
+    struct streams streams = streams_of(public_pdb("omapped_test_dll.pdb"));
+    struct cursor dbi = streams.items[STREAM_DBI];
+    uint8_t *numbers = (uint8_t *)dbi.bytes + dbi.size - load_le32(dbi.bytes + 48);
+    struct cursor original = streams.items[load_le16(numbers + 2 * FINAL_HEADERS)];
+    uint8_t *final = arena_copy(test_arena(), original.bytes, original.size);
+    for (size_t at = 0; at < original.size; at += HEADER_SIZE) {
+        final[at + 14]++; // 64 KB later
+    }
+    memcpy(numbers + 2 * ORIGINAL_HEADERS, numbers + 2 * FINAL_HEADERS, 2);
+    memcpy(numbers + 2 * FINAL_HEADERS, &streams.count, 2);
+    ARRAY_PUSH(test_arena(), &streams, cursor_over(final, original.size));
+    expect_same_table(read_table(public_pdb("omapped_test_dll.pdb")), read_table(write_msfz(streams)));
+}
+
+// The procedure X::~X, at 0x1110, is rewritten as a cold part of X::foo, at 0x1100.
+Test(changed_streams, separated_code_has_its_parents_name) {
+    enum { NAME_AT = 37, S_GPROC32 = 0x1110, S_SEPCODE = 0x1132 };
+    const uint32_t fields[] = {0, 0, 0xC, 0, 0x110, 0x100, 0x00010001};
+    struct streams streams = streams_of(public_pdb(SAMPLE));
+    for (size_t i = 0; i < streams.count; i++) {
+        uint8_t *bytes = (uint8_t *)streams.items[i].bytes;
+        for (size_t at = 0; at + NAME_AT + sizeof "X::~X" < streams.items[i].size; at++) {
+            if (load_le16(bytes + at) == S_GPROC32 && strcmp((char *)bytes + at + NAME_AT, "X::~X") == 0) {
+                memcpy(bytes + at, &(uint16_t){S_SEPCODE}, 2);
+                memcpy(bytes + at + 2, fields, sizeof fields);
+            }
+        }
+    }
+    const struct symbol_table *table = read_table(write_msfz(streams));
+    cr_expect_str_eq(outer_name(table, 0x111B), "X::foo");
+    cr_expect_str_eq(outer_name(table, 0x111C), "");
+    struct code_spans spans = symbol_table_spans(test_arena(), table, symbol_table_function_at(table, 0x1100));
+    cr_expect(spans.count == 2 && spans.items[1].start == 0x1110);
+}
+
 struct paged_file {
     FILE *file;
     uint32_t page_size, next_page;
@@ -157,49 +192,6 @@ Test(containers, the_processed_form_is_the_table_and_a_cut_one_is_refused) {
     symbol_table_release(mapped);
 }
 
-static void use_all_of(const struct symbol_table *table) {
-    struct arena arena = {0};
-    for (size_t i = 0; i < MIN(table->functions.count, 100); i++) {
-        const struct symbol_function *function = &table->functions.items[i];
-        struct symbol_frame frames[SYMBOL_MAX_FRAMES + 1];
-        size_t count = symbol_table_frames(table, function->start + function->size / 2, frames);
-        frames[count++] = symbol_table_il_line(table, function, 1);
-        while (count--) {
-            symbol_frame_name(&arena, table, &frames[count]);
-        }
-        if (i < 3) {
-            symbol_table_spans(&arena, table, function);
-            source_link_url(&arena, table, file_name_of(table, &frames[0]));
-        }
-    }
-    arena_deinit(&arena);
-}
-
-// Gives how many of the damaged copies were refused.
-static unsigned damage(const char *path, unsigned rounds, bool is_processed) {
-    struct bytes sound = bytes_of(path);
-    uint8_t *bytes = arena_alloc(test_arena(), sound.size, 1);
-    uint64_t seed = 5;
-    unsigned refused = 0;
-    for (unsigned round = 0; round < rounds; round++) {
-        memcpy(bytes, sound.data, sound.size);
-        for (uint64_t left = 1 + random_below(&seed, sound.size >> round % 8 >> 8 | 1); left; left--) {
-            bytes[random_below(&seed, round % 7 ? sound.size : 128)] = round % 2 ? 0xFF : random_below(&seed, 256);
-        }
-        struct error err = {0};
-        const char *copy = save_bytes("damaged", bytes, round % 10 ? sound.size : random_below(&seed, sound.size));
-        struct symbol_table *table = is_processed ? processed_open(scratch_file(""), "damaged") : try_table(copy, &err);
-        if (table) {
-            use_all_of(table);
-        } else if (!is_processed && (err.code != ERROR_CODE_BAD_SYMBOLS || !*err.next_step)) {
-            cr_assert_fail("%s, round %u: %s", path, round, err.cause);
-        }
-        refused += !table;
-        symbol_table_release(table);
-    }
-    return refused;
-}
-
 Test(damage, gives_an_error_or_a_table_that_is_safe_to_use) {
     const char *paths[] = {public_pdb(SAMPLE),
                            public_pdb("bigage.pdb"),
@@ -209,11 +201,9 @@ Test(damage, gives_an_error_or_a_table_that_is_safe_to_use) {
                            scratch_file("table")};
     struct error err = {0};
     cr_assert(processed_write(scratch_file(""), "table", read_table(public_pdb(SAMPLE)), &err));
-    const char *asked = getenv("ETWLENS_DAMAGE_ROUNDS");
-    unsigned rounds = asked ? strtoul(asked, NULL, 10) : 80;
+
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        unsigned refused = damage(paths[i], rounds, i + 1 == COUNT_OF(paths));
-        cr_expect(refused && refused < rounds, "%s: %u", paths[i], refused);
+        cr_expect(count_refused_damage(paths[i], i + 1 == COUNT_OF(paths)), "%s", paths[i]);
     }
 }
 

@@ -28,3 +28,6 @@ const char *outer_name(const struct symbol_table *table, uint32_t address);
 // The same function's line and file there.
 struct symbol_frame outer_frame(const struct symbol_table *table, uint32_t address);
 const char *file_name_of(const struct symbol_table *table, const struct symbol_frame *frame);
+
+// Reads and uses seeded, damaged copies of a symbol file or a processed one. Some must still be readable.
+unsigned count_refused_damage(const char *path, bool is_processed);

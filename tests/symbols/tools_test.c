@@ -114,6 +114,21 @@ Test(symbol_tools, a_return_address_is_its_calls_and_no_name_reaches_past_a_func
                   " 'stats': {'resolved': 3, 'unresolved': 1, 'resolutionRate': 0.8}}");
 }
 
+// In CrashWithException.sym, line 17 is 0x1120 to 0x1124, and one other line has the rest.
+Test(symbol_tools, the_frame_that_faulted_into_the_kernel_is_no_return_address) {
+    struct etl_builder *etl = app_trace(1);
+    add_samples(etl, 2, "ntoskrnl+0x10<app+0x1124");
+    add_samples(etl, 1, "ntoskrnl+0x10<app+0x1104<app+0x1124");
+    add_samples(etl, 4, "ntoskrnl+0x10<app+0x114D");
+    place("traces/" PDB, bytes_of(public_pdb(PDB)));
+    const char *trace = save_trace(etl);
+    const cJSON *rows =
+        json_at(ask(trace, "source_lines", "{'function': 'app!crashing_function', 'sortBy': 'line'}"), "rows");
+    expect_json(rows, "[{'line': 17, 'inclusiveSamples': 1}, {'inclusiveSamples': 5}]");
+    expect_answer(trace, "cpu_top_functions", "{}",
+                  "{'stacks': [{'frames': ['ntoskrnl!?', 'app!?'], 'weight': 4}, '...']}");
+}
+
 Test(symbol_tools, every_layout_of_a_folder_is_searched_in_any_letter_case) {
     static const char *const names[] = {
         PDB,

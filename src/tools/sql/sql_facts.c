@@ -76,8 +76,9 @@ const struct named_stack *sql_named_stack(struct sql_facts *facts, uint32_t stac
     named->stack = stack;
     named->depth = 0;
     for (size_t i = 0; i < count && named->depth + FRAME_MAX_NAMES <= PROFILE_MAX_DEPTH; i++) {
-        for (size_t left = frame_names_of(facts->names, frames[i], i > 0, named->functions + named->depth); left;
-             left--) {
+        bool is_return_address = stack_has_return_address_at(facts->call->trace, stack, i);
+        for (size_t left = frame_names_of(facts->names, frames[i], is_return_address, named->functions + named->depth);
+             left; left--) {
             named->frames[named->depth++] = frames[i];
         }
     }
