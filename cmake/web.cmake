@@ -1,7 +1,11 @@
 # Bundles web/ with Node.js and compiles the result into the http layer as `web_files`.
 include(${CMAKE_CURRENT_LIST_DIR}/embed.cmake)
 find_program(NODE NAMES node nodejs REQUIRED NO_CMAKE_FIND_ROOT_PATH)
-find_program(NPM NAMES npm.cmd npm REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+if(CMAKE_HOST_WIN32)
+    find_program(NPM npm.cmd REQUIRED)
+else()
+    find_program(NPM npm REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+endif()
 
 set(web ${PROJECT_SOURCE_DIR}/web)
 set(page ${PROJECT_BINARY_DIR}/web)

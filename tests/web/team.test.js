@@ -22,10 +22,13 @@ import {
 
 const PREFIX = "/tools/etw";
 
-// It serves nothing outside the prefix, so a request that forgets it is a console error.
+// It serves nothing outside the prefix, so a request that forgets it is a console error. One upload never ends.
 const proxy = createServer((incoming, outgoing) => {
   if (!incoming.url.startsWith(PREFIX)) {
     return void outgoing.writeHead(404).end();
+  }
+  if (incoming.url.endsWith("/held.etl")) {
+    return void incoming.resume();
   }
   const { method, headers } = incoming;
   const onward = request(server.url + (incoming.url.slice(PREFIX.length) || "/"), { method, headers });
@@ -226,6 +229,21 @@ describe("the page on a team's server", async () => {
     await button("Delete for good").click();
     await page.getByText("No trace matches").waitFor();
     assert.equal((await entry()).error.code, "not_found");
+    assert.deepEqual(errors, []);
+  });
+
+  test("shows an upload's progress until it is cancelled, and a cut trace's health", async () => {
+    const choose = (name, buffer) => page.locator("input[type=file]").setInputFiles({ name, mimeType: "", buffer });
+    await choose("held.etl", example);
+    await page.locator(`progress[value="${example.length}"]`).waitFor();
+    await button("Cancel").click();
+    await page.locator("progress").waitFor({ state: "detached" });
+
+    await choose("cut.etl", example.subarray(0, 300_001));
+    await page.getByRole("link", { name: "Incomplete" }).waitFor();
+    await page.getByRole("group", { name: "Events" }).getByText("The file is incomplete").waitFor();
+    await page.goBack();
+    await page.getByText("Drop a trace here").waitFor();
     assert.deepEqual(errors, []);
   });
 

@@ -9,6 +9,7 @@ import { buildHot, lineOf, needsLlvm, startSymbolServer, writeTrace } from "../e
 import { endlessFlags, endlessTrace, exampleTrace, needsSparseFiles } from "../e2e/support/traces.js";
 import {
   addressOf,
+  dragWindow,
   drawnFrames,
   enter,
   freshPage,
@@ -101,6 +102,21 @@ describe("the views", () => {
     const matching = await server.api("call_tree", { path, startUs, endUs, include: "scan." });
     const pct = ((100 * matching.totalWeight) / totalWeight).toFixed(1);
     assert.equal(await page.getByText("Matches:").textContent(), `Matches: ${pct}%`);
+  });
+
+  test("a window given as times of day is drawn, zoomed to, and replaced by a drag", async () => {
+    const start = Date.parse((await server.api("load_trace", { path })).startTimeUtc);
+    const [startTime, endTime] = [200, 600].map((ms) => new Date(start + ms).toISOString());
+    await follow("call_tree", { startTime, endTime });
+    assert.equal(await page.locator(".selection").textContent(), "400 ms");
+    await page.getByRole("button", { name: "Zoom in" }).click();
+    await settled(page);
+    await dragWindow(page, 0.25, 0.5);
+    const address = addressOf(page);
+    assert.deepEqual(
+      [Math.round(address.startUs / 1e4), Math.round(address.endUs / 1e4), address.startTime],
+      [30, 40, undefined],
+    );
   });
 
   test("a finding opens its evidence", async () => {

@@ -171,7 +171,7 @@ export function FlameGraph({ tree, unit, isSettled, paint = paintByModule, descr
             {formatPct((100 * matched.weight) / zoomed.weight)}
           </span>
         )}
-        {cursor.parent ? (
+        {cursor.parent && described === cursor ? (
           <FunctionLinks name={cursor.name} />
         ) : (
           <span class="muted clip">Click or press Enter to zoom</span>

@@ -5,7 +5,7 @@ import { hrefTo, localHref } from "../lib/address.js";
 import { formatDate } from "../lib/format.js";
 import { useRequest, useTitle, useTool } from "../lib/hooks.js";
 import { getJson, request } from "../lib/server.js";
-import { AnyAnswer, fieldText } from "../ui/any-answer.jsx";
+import { AnyAnswer, argumentsText } from "../ui/any-answer.jsx";
 import { CopyButton } from "../ui/copy.jsx";
 import { Panel } from "../ui/panel.jsx";
 import { Failure, Loading } from "../ui/states.jsx";
@@ -74,7 +74,7 @@ export function HandoffPage({ id }) {
         <section class="panel" aria-label={tool}>
           <header>
             <h2>{tool}</h2>
-            <span class="muted spacer">{fieldText("", args)}</span>
+            <span class="muted spacer">{argumentsText({ tool, arguments: args })}</span>
             {localHref(result.viewUrl) && <a href={localHref(result.viewUrl)}>Open this view</a>}
           </header>
           <Warnings warnings={result.warnings} />

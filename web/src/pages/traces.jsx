@@ -81,7 +81,7 @@ function TraceActions({ trace, onPin, onChanged }) {
       </DialogButton>
       {canWrite() && trace.traceId && (
         <>
-          <button class="quiet" title="A pinned trace is never removed for its age" onClick={onPin}>
+          <button class="quiet pin" title="A pinned trace is never removed for its age" onClick={onPin}>
             {trace.pinned ? "Unpin" : "Pin"}
           </button>
           <DialogButton label="Delete" title={`Delete ${trace.name}?`} class="quiet">

@@ -6,13 +6,14 @@ import { STACK_KEYS } from "./stack-controls.jsx";
 import { currentView, VIEWS } from "./view-links.js";
 
 const NEVER_CHIPS = ["path", "view", "source", "timeline", "offset"];
-const SCOPE_CONTROLS = ["pid", "processStartUs", "processName", "tid", "threadStartUs", "startUs", "endUs"];
+const SCOPE_CONTROLS = ["pid", "tid", "threadStartUs", "startUs", "endUs"];
 const TIMELINE_KEYS = ["sources"];
 
 export function FilterChips() {
   const { params } = address.value;
   const { tool, own, hasStacks } = VIEWS[currentView()];
-  const controls = [...SCOPE_CONTROLS, ...(hasStacks ? [...STACK_KEYS, ...sourceKeys()] : [])];
+  const besidePid = params.has("pid") ? "processStartUs" : "processName";
+  const controls = [...SCOPE_CONTROLS, besidePid, ...(hasStacks ? [...STACK_KEYS, ...sourceKeys()] : [])];
   /** @param {string} name */
   const isUsed = (name) => schemaOf(tool, name) || TIMELINE_KEYS.includes(name);
   const names = [...new Set(params.keys())].filter(

@@ -3,7 +3,7 @@ import { go, hrefTo } from "../lib/address.js";
 import { draftCalls, setDraftCalls } from "../lib/handoff-draft.js";
 import { useAction } from "../lib/hooks.js";
 import { callTool } from "../lib/server.js";
-import { fieldText } from "../ui/any-answer.jsx";
+import { argumentsText } from "../ui/any-answer.jsx";
 import { onForm } from "../ui/fields.jsx";
 import { Empty, Failure } from "../ui/states.jsx";
 
@@ -32,9 +32,7 @@ export function HandoffForm({ path }) {
         {calls.map((call) => (
           <li>
             <strong>{call.tool}</strong>
-            <span class="muted clip spacer">
-              {fieldText("", Object.fromEntries(Object.entries(call.arguments).filter(([, value]) => value !== path)))}
-            </span>
+            <span class="muted clip spacer">{argumentsText(call)}</span>
             <button
               type="button"
               class="quiet"

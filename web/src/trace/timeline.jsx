@@ -19,6 +19,7 @@ import { WindowPicker } from "./window-picker.jsx";
 /** @typedef {{startUs: number, bucketWidthUs: number, series: Series[]}} Answer */
 
 const BUCKETS = 400;
+const FEWEST_BUCKETS = 50;
 const WHO = [...PROCESS_KEYS, ...THREAD_KEYS];
 
 /**
@@ -28,6 +29,18 @@ const WHO = [...PROCESS_KEYS, ...THREAD_KEYS];
 function zoomedRange() {
   const [startUs, endUs] = (param("timeline") ?? "").split("-").map(Number);
   return startUs < endUs ? { startUs, endUs } : undefined;
+}
+
+/**
+ * Buckets hold a whole number of sampling intervals, or a steady load would look striped.
+ * @param {Span} range
+ * @param {number} [intervalUs]
+ */
+function bucketsFor({ startUs, endUs }, intervalUs = 0) {
+  const intervals = (endUs - startUs) / Math.round(intervalUs);
+  return Number.isFinite(intervals) && intervals >= FEWEST_BUCKETS
+    ? { bucketUs: Math.ceil(intervals / BUCKETS) * Math.round(intervalUs) }
+    : { buckets: BUCKETS };
 }
 
 /** @returns {Span | undefined} */
@@ -128,10 +141,11 @@ function UnusualSelect({ intervals }) {
 }
 
 export function Timeline() {
-  const { durationUs } = useTrace().trace;
+  const { trace, sampleIntervalUs } = useTrace();
   const zoomed = zoomedRange();
   const selected = useSelectedWindow();
-  const fixed = { ...zoomed, buckets: BUCKETS };
+  const range = zoomed ?? { startUs: 0, endUs: Math.max(trace.durationUs, 1) };
+  const fixed = { ...zoomed, ...bucketsFor(range, sampleIntervalUs) };
   const usual = useTool(callFromAddress("timeline", fixed, [...WHO, "sources"]));
   const isShown = usual.answer?.series.some((/** @type {Series} */ { source }) => source === currentSource()) ?? true;
   // The view itself says why, if its source cannot be drawn.
@@ -140,7 +154,6 @@ export function Timeline() {
       ? null
       : callFromAddress("timeline", { ...fixed, sources: [currentSource()] }, [...WHO, ...sourceKeys()]),
   );
-  const range = zoomed ?? { startUs: 0, endUs: Math.max(durationUs, 1) };
   const selectedRange = selected && `${selected.startUs}-${selected.endUs}`;
   return (
     <section class="panel timeline" aria-label="Timeline" aria-busy={usual.isLoading || chosen.isLoading}>

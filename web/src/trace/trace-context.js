@@ -14,6 +14,7 @@ import { useContext } from "preact/hooks";
  * @property {string} [osName]
  * @property {number} osBuild
  * @property {number} processorCount
+ * @property {number} [sampleIntervalUs]
  * @property {string} startTimeUtc
  */
 

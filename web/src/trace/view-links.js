@@ -23,9 +23,9 @@ export const VIEWS = {
     hasStacks: true,
   },
   functions: { label: "Functions", tool: "top_stacks", own: ["sortBy"], hasStacks: true },
-  callers: { label: "Callers", tool: "caller_callee", own: ["function"], hasStacks: true },
+  callers: { label: "Callers", tool: "caller_callee", own: ["function", "sortBy"], hasStacks: true },
   source: { label: "Source", tool: "source_lines", own: ["function", "sortBy"], hasStacks: true },
-  disassembly: { label: "Disassembly", tool: "disassemble", own: ["function", "address"], hasStacks: true },
+  disassembly: { label: "Disassembly", tool: "disassemble", own: ["function", "sortBy", "address"], hasStacks: true },
   "critical-path": { label: "Critical path", tool: "critical_path", own: ["segment", "exact"] },
   compare: {
     label: "Compare",

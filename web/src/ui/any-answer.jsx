@@ -1,5 +1,5 @@
 // Any tool's answer, as facts and tables. It serves evidence and handoffs, whose tools may have no view of their own.
-import { formatBytes, formatUs, words } from "../lib/format.js";
+import { formatBytes, formatPct, formatUs, words } from "../lib/format.js";
 import { Omitted, Table } from "./table.jsx";
 
 const MOST_ROWS = 25;
@@ -24,11 +24,26 @@ export function fieldText(name, value) {
   if (typeof value !== "number" || /^([pt]id|.*[PT]ids?)$/.test(name)) {
     return String(value ?? "");
   }
+  if (/^(pct|.*Pct)$/.test(name)) {
+    return formatPct(value);
+  }
   if (/^(us|.*Us)$/.test(name)) {
     return formatUs(value);
   }
   return /^(bytes|.*Bytes)$/.test(name) ? formatBytes(value) : value.toLocaleString("en");
 }
+
+/**
+ * A call's arguments, but for its trace.
+ * @param {import("../lib/server.js").Call} call
+ */
+export const argumentsText = (call) =>
+  fieldText(
+    "",
+    Object.fromEntries(
+      Object.entries(call.arguments).filter(([name, value]) => name !== "path" && value !== undefined),
+    ),
+  );
 
 /** @param {string} name */
 const heading = (name) =>
@@ -74,7 +89,9 @@ export function Facts({ facts }) {
 
 /** @param {{answer: Record<string, unknown>}} props */
 export function AnyAnswer({ answer }) {
-  const fields = Object.entries(answer).filter(([name]) => !/^(warnings|viewUrl|stats|.*Omitted)$/.test(name));
+  const fields = Object.entries(answer).filter(
+    ([name]) => !/^(warnings|viewUrl|stats|weightSuffix|.*Omitted)$/.test(name),
+  );
   const isTable = (/** @type {unknown} */ value) => Array.isArray(value) && value.every(isRecord);
   const tables = /** @type {[string, Record<string, unknown>[]][]} */ (fields.filter(([, value]) => isTable(value)));
   return (

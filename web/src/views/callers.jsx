@@ -7,7 +7,7 @@ import { Panel } from "../ui/panel.jsx";
 import { Empty } from "../ui/states.jsx";
 import { PAGE_ROWS, Pager, Share, Table, Weight } from "../ui/table.jsx";
 import { FunctionLink } from "./function-links.jsx";
-import { FunctionField, WithFunction } from "./functions.jsx";
+import { FunctionField, resolvedName, WithFunction } from "./functions.jsx";
 
 /** @typedef {{function: string, inclusiveMetric: number}} Neighbour */
 /**
@@ -49,7 +49,7 @@ function Neighbourhood({ answer }) {
     <>
       <Facts
         facts={[
-          ["Function", answer.focusFunction],
+          ...resolvedName(answer.focusFunction),
           [
             "Inclusive",
             `${formatWithUnit(answer.focusInclusiveMetric, unit)} (${formatPct(answer.focusInclusivePct)})`,

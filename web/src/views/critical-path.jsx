@@ -213,7 +213,11 @@ function ThreadChooser() {
   /** @param {Row} row */
   const link = ({ tid, threadName }) => <a href={hrefWith({ tid })}>{[tid, threadName].filter(Boolean).join(" · ")}</a>;
   return (
-    <Panel title="Choose the thread that was slow" state={state}>
+    <Panel
+      title="Choose the thread that was slow"
+      state={state}
+      controls={!PROCESS_KEYS.some(param) && <span class="muted">Choosing its process first shortens the list.</span>}
+    >
       {({ rows, rowsOmitted }) => (
         <>
           {rows.length ? (

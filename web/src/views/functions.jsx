@@ -11,6 +11,9 @@ import { FunctionLink, FunctionLinks } from "./function-links.jsx";
 /** @typedef {{function: string} & Record<string, any>} Row The weights' names end in the answer's `weightSuffix`. */
 /** @typedef {{unit: string, weightSuffix: string, rows: Row[], rowsOmitted: number} & Record<string, unknown>} Answer */
 
+// The source view shares this parameter, and has a third order.
+const sortedSide = () => (param("sortBy") === "inclusive" ? "inclusive" : "exclusive");
+
 export const NoStacks = () => (
   <Empty title="No stacks here">Try another source, a wider window or another process.</Empty>
 );
@@ -27,7 +30,7 @@ const weightColumns = ({ unit, weightSuffix }, side, title) => [
     kind: "number",
     sort: {
       changes: { sortBy: side === "exclusive" ? null : side },
-      isActive: (param("sortBy") ?? "exclusive") === side,
+      isActive: sortedSide() === side,
     },
     cell: (row) => <Weight value={row[side + weightSuffix]} unit={unit} />,
   },
@@ -40,7 +43,7 @@ const totalOf = (answer) => Number(Object.entries(answer).find(([name]) => name.
 /** @param {{title?: string, opens?: string}} props `opens` is the view that a name leads to */
 export function FunctionsView({ title = "Top functions", opens }) {
   /** @type {import("../lib/hooks.js").ToolState<Answer>} */
-  const state = useTool(callFromAddress("top_stacks", { top: PAGE_ROWS }));
+  const state = useTool(callFromAddress("top_stacks", { top: PAGE_ROWS, sortBy: sortedSide() }));
   const total = state.answer && (
     <span class="muted">of {formatWithUnit(totalOf(state.answer), state.answer.unit)}</span>
   );
@@ -76,6 +79,13 @@ export function FunctionsView({ title = "Top functions", opens }) {
 export const FunctionField = () => (
   <TextParam label="Function" name="function" placeholder="module!Name" class="long" />
 );
+
+/**
+ * The function that an answer is about, as a fact, if that is not just what was typed.
+ * @param {string} name
+ * @returns {[string, string][]}
+ */
+export const resolvedName = (name) => (name === param("function") ? [] : [["Function", name]]);
 
 /**
  * A view of one function offers the heaviest until one is chosen.

@@ -43,10 +43,12 @@ function LossCard({ losses }) {
   );
 }
 
-function RecordedCard() {
+/** @param {{warnings: {code: string, degradedTools: string[]}[]}} props */
+function RecordedCard({ warnings }) {
   const { capabilities } = useTrace();
   const known = Object.entries(SOURCES).filter(([, { needs }]) => needs);
   const recorded = known.filter(([, { needs = "" }]) => capabilities[needs]);
+  const stackless = warnings.find(({ code }) => code === "stacks_not_recorded")?.degradedTools ?? [];
   const absent = known.filter((entry) => !recorded.includes(entry)).map(([, { label }]) => label);
   return (
     <div class="card" role="group" aria-label="Recorded">
@@ -62,6 +64,7 @@ function RecordedCard() {
             }
           >
             {label}
+            {stackless.includes(`${source}_top_stacks`) && <em>no stacks</em>}
           </a>
         ))}
         {!recorded.length && <a href={viewHref("events")}>Only other providers' events</a>}
@@ -95,14 +98,14 @@ function SymbolsCard() {
 
 export function Health() {
   const { path } = useTrace();
-  /** @type {import("../lib/hooks.js").ToolState<{metadata: {losses: Losses}}>} */
+  /** @type {import("../lib/hooks.js").ToolState<{metadata: {losses: Losses}, warnings: any[]}>} */
   const state = useTool({ tool: "inspect_trace", arguments: { path } });
   return (
     <Panel title="Health" state={state} hides={["event_class_not_observed", "stacks_not_recorded"]}>
-      {({ metadata }) => (
+      {({ metadata, warnings }) => (
         <div class="cards">
           <LossCard losses={metadata.losses} />
-          <RecordedCard />
+          <RecordedCard warnings={warnings} />
           <SymbolsCard />
         </div>
       )}

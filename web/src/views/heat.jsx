@@ -2,6 +2,7 @@
 import { formatWithUnit } from "../lib/format.js";
 import { Facts } from "../ui/any-answer.jsx";
 import { Weight } from "../ui/table.jsx";
+import { resolvedName } from "./functions.jsx";
 
 /** @typedef {Record<string, any>} Weighed The weights' names end in the answer's `weightSuffix`. */
 /** @typedef {Weighed & {function: string, unit: string, weightSuffix: string, counters?: {name: string}[]}} CodeAnswer */
@@ -29,9 +30,9 @@ export function heatColumns(answer) {
     };
   });
   const counters = (answer.counters ?? []).map(({ name }) => ({
-    title: name,
+    title: `${name} (inclusive)`,
     kind: "number",
-    cell: (/** @type {Weighed} */ row) => row.counters?.[name]?.exclusiveSamples || null,
+    cell: (/** @type {Weighed} */ row) => row.counters?.[name]?.inclusiveSamples || null,
   }));
   return [...weights, ...counters];
 }
@@ -43,7 +44,7 @@ export function FunctionFacts({ answer, more = [] }) {
   return (
     <Facts
       facts={[
-        ["Function", answer.function],
+        ...resolvedName(answer.function),
         ["Exclusive", weight("exclusive")],
         ["Inclusive", weight("inclusive")],
         ...more.filter(([, value]) => value),
