@@ -69,11 +69,15 @@ void write_warnings(struct call *call, struct json_writer *out) {
 
 void call_check_health(struct call *call) {
     const struct trace_health *health = &call->trace->health;
-    if (health->events_lost || health->buffers_lost) {
+    if (trace_lost_events(call->trace)) {
+        const char *amount = health->events_lost || health->buffers_lost
+                                 ? arena_format(call->arena, "%" PRIu64 " events and %" PRIu64 " buffers",
+                                                health->events_lost, health->buffers_lost)
+                                 : "an unknown number of events";
         call_warn(call, "events_lost",
-                  "Windows lost %" PRIu64 " events and %" PRIu64 " buffers while recording, so figures may be off and "
+                  "Windows lost %s while recording, so figures may be off and "
                   "names missing. Record with more or larger buffers, fewer events, or to a faster disk.",
-                  health->events_lost, health->buffers_lost);
+                  amount);
     }
     if (health->is_wrapped && call->scope.start_ns < health->whole_from_ns) {
         call_warn(call, "trace_wrapped",

@@ -19,6 +19,10 @@ bool trace_is_complete(const struct trace *trace) {
     return !trace->health.is_cut && !trace->health.is_unfinished && !trace->health.damaged_buffers;
 }
 
+bool trace_lost_events(const struct trace *trace) {
+    return trace->health.events_lost || trace->health.buffers_lost || trace->health.has_loss_marks;
+}
+
 struct id_and_start {
     uint32_t id;
     int64_t start_ns;

@@ -48,7 +48,8 @@ struct trace_health {
     bool is_wrapped;               // a circular or memory recording overwrote its beginning
     bool is_unmerged;              // it has images but not their identities, so no PDB can be matched
     bool lacks_clr_rundown;        // .NET was running before the start, and nothing names its methods
-    uint8_t reserved[3];
+    bool has_loss_marks;           // buffers tell of lost events, which an unfinished file does not count
+    uint8_t reserved[2];
 };
 
 // An NT path prefix and what users know it as.
@@ -92,6 +93,9 @@ struct bytes trace_bytes(const struct trace *trace, text_id id);
 
 // False for a cut or unfinished file, or one with damaged buffers.
 bool trace_is_complete(const struct trace *trace);
+
+// Whether Windows dropped events or buffers while recording.
+bool trace_lost_events(const struct trace *trace);
 
 // The lifetime that held an id at a time. An id is held until its next start, and a time before its first lifetime
 // finds that one. 0 for an id that the trace never mentions. `cpu` tells the idle threads apart.

@@ -108,6 +108,26 @@ Test(container, an_unfinished_file_and_lost_events_are_told) {
     cr_expect_eq(trace->samples.count, SAMPLES);
 }
 
+Test(container, a_buffer_can_tell_of_a_loss_that_the_header_does_not_count) {
+    enum { FLAGS_AT = 52 };
+    for (uint8_t flag = 0; flag <= 4; flag += 2) {
+        struct file_bytes file = sampled_file((struct etl_options){.is_unfinished = true});
+        file.data[20 * BUFFER_SIZE + FLAGS_AT] |= flag;
+        cr_expect_eq(trace_lost_events(load_bytes(file.data, file.size)), flag != 0);
+    }
+}
+
+Test(container, a_full_circular_file_has_wrapped_though_its_buffers_are_in_order) {
+    enum { SIZE_LIMIT_AT = 72 + 32 + 28, MODE_AT = SIZE_LIMIT_AT + 4 };
+    for (unsigned is_full = 0; is_full < 2; is_full++) {
+        struct file_bytes file = sampled_file((struct etl_options){.circular_buffers = 1000});
+        uint32_t limit_kb = (uint32_t)(file.size + (is_full ? 0 : BUFFER_SIZE)) / 1024;
+        memcpy(file.data + SIZE_LIMIT_AT, &limit_kb, sizeof limit_kb);
+        file.data[MODE_AT + 1] |= 0x20; // the limit is in KB
+        cr_expect_eq(load_bytes(file.data, file.size)->health.is_wrapped, is_full);
+    }
+}
+
 Test(container, a_file_cut_anywhere_is_never_called_complete) {
     uint64_t seed = 2;
     for (unsigned is_compressed = 0; is_compressed < 2; is_compressed++) {
@@ -148,19 +168,45 @@ Test(container, records_out_of_order_give_the_sorted_answer) {
     }
 }
 
+static struct trace *load_two_files(struct etl_builder *first, struct etl_builder *second) {
+    struct file_bytes files[] = {finish_file(first), finish_file(second)};
+    struct error err = {0};
+    struct trace_file opened[] = {
+        {file_open(save_bytes("a.etl", files[0].data, files[0].size), FILE_MODE_READ, &err), "a.etl"},
+        {file_open(save_bytes("b.etl", files[1].data, files[1].size), FILE_MODE_READ, &err), "b.etl"}};
+    struct trace *trace = trace_load(&(struct load_request){opened, 2, 1}, &err);
+    cr_assert(trace, "%s", err.cause);
+    return trace;
+}
+
+Test(container, user_events_that_wrapped_limit_the_span_though_the_samples_did_not) {
+    const struct guid provider = GUID_OF(1, 2, 3, 4, 5);
+    struct etl_builder *kernel = app_scenario((struct etl_options){0});
+    struct etl_builder *user =
+        etl_builder_create_with((struct etl_options){.buffer_size = BUFFER_SIZE, .circular_buffers = 7});
+    for (int64_t us = 1; us <= 1000; us++) {
+        etl_add_sample(kernel, (struct etl_sample){.us = us, .tid = 44});
+        etl_add_event(user, (struct etl_event){.us = us, .pid = 40, .tid = 44, .provider = provider});
+    }
+    struct trace *trace = load_two_files(kernel, user);
+    int64_t oldest_ns = 0;
+    for (size_t i = 0; i < trace->kinds.count; i++) {
+        oldest_ns +=
+            guid_equal(&trace->kinds.items[i].identity.provider, &provider) ? trace->kinds.items[i].first_ns : 0;
+    }
+    cr_expect(trace->health.is_wrapped && oldest_ns > 500000);
+    cr_expect_eq(trace->health.whole_from_ns, oldest_ns);
+    trace_destroy(trace);
+}
+
 Test(container, two_files_are_aligned_by_their_clocks) {
     struct etl_builder *kernel = app_scenario((struct etl_options){.start_ticks = 1000000});
     etl_add_sample(kernel, (struct etl_sample){.us = 700, .tid = 44});
     struct etl_builder *later = etl_builder_create_with(
         (struct etl_options){.start_ticks = 1005000, .start_unix_us = ETL_DEFAULT_START_UNIX_US + 500});
     etl_add_sample(later, (struct etl_sample){.us = 100, .pid = 40, .tid = 48});
-    struct file_bytes files[] = {finish_file(later), finish_file(kernel)};
-    struct error err = {0};
-    struct trace_file opened[] = {
-        {file_open(save_bytes("a.etl", files[0].data, files[0].size), FILE_MODE_READ, &err), "a.etl"},
-        {file_open(save_bytes("b.etl", files[1].data, files[1].size), FILE_MODE_READ, &err), "b.etl"}};
-    struct trace *trace = trace_load(&(struct load_request){opened, 2, 1}, &err);
-    cr_assert(trace && trace->samples.count == 2, "%s", err.cause);
+    struct trace *trace = load_two_files(later, kernel);
+    cr_assert_eq(trace->samples.count, 2);
     cr_expect(trace->samples.items[0].ns == 600000 && trace->samples.items[1].ns == 700000);
     cr_expect_eq(pid_of_sample(trace, 0), 40);
     trace_destroy(trace);

@@ -101,7 +101,7 @@ bool sides_resolve(struct comparing *job) {
 
 const char *side_gap(const struct call *side) {
     const struct trace_health *health = &side->trace->health;
-    if (health->events_lost || health->buffers_lost) {
+    if (trace_lost_events(side->trace)) {
         return "lost events";
     }
     if (health->is_wrapped && side->scope.start_ns < health->whole_from_ns) {

@@ -65,9 +65,7 @@ static void check_leaks(const struct leak_answer *answer) {
                   "but Windows has taken them back.",
                   at_exit);
     }
-    const struct trace_health *health = &trace->health;
-    if (outstanding &&
-        (health->events_lost || health->buffers_lost || health->is_wrapped || !trace_is_complete(trace))) {
+    if (outstanding && (trace_lost_events(trace) || trace->health.is_wrapped || !trace_is_complete(trace))) {
         call_warn(call, "frees_may_be_missing",
                   "This trace lacks some events, and an allocation whose free is among them looks like a leak.");
     }

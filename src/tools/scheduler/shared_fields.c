@@ -108,8 +108,7 @@ void check_timeline(struct call *call, uint64_t unfinished_us) {
                   "lost events. Runs with no recorded end are left out, and waits may be overstated.",
                   breaks, trace->context_switches.count);
     }
-    if (unfinished_us &&
-        (breaks || trace->health.events_lost || trace->health.buffers_lost || !trace_is_complete(trace))) {
+    if (unfinished_us && (breaks || trace_lost_events(trace) || !trace_is_complete(trace))) {
         call_warn(call, "unfinished_waits_overstated",
                   "A wait that never ends counts to the end of the trace. Events are missing here, so some of those "
                   "waits may have ended, and unfinishedUs may be overstated.");

@@ -47,30 +47,63 @@ static bool is_steady(const struct event_identity *identity) {
     return is_kernel_hook(identity, 0x0F2E, 0x0F2E) || is_kernel_hook(identity, 0x0524, 0x0525);
 }
 
-// When the last processor's history begins. Samples and switches show it best, since they come all the time.
-static int64_t latest_beginning(const struct loader *loader, bool by_steady_events) {
-    bool has_begun[MAX_PROCESSORS] = {0};
-    int64_t latest_ns = 0;
-    for (size_t row = 0; row < loader->events.count; row++) {
+// When the last processor's history begins in one file.
+struct beginning {
+    int64_t any_ns, steady_ns; // samples and switches show it best, since they come all the time
+    bool has_steady_events, is_wrapped;
+};
+
+static const struct beginning *find_beginnings(struct loader *loader) {
+    enum { SAW_ANY = 1, SAW_STEADY = 2 };
+    const struct trace_facts *facts = &loader->trace->facts;
+    struct beginning *files = ARENA_NEW(&loader->scratch, struct beginning, facts->file_count);
+    uint8_t *streams = ARENA_NEW(&loader->scratch, uint8_t, (size_t)facts->file_count * facts->processor_count);
+    for (size_t row = 0; files && streams && row < loader->events.count; row++) {
         const struct event *event = &loader->events.items[row];
         const struct found_buffer *buffer = &loader->buffers.items[event->buffer];
         const struct event_identity *identity = &loader->kinds.items[event->kind].identity;
-        if (!has_begun[buffer->place.cpu] && (by_steady_events ? is_steady(identity) : !is_bookkeeping(identity))) {
-            has_begun[buffer->place.cpu] = true;
-            latest_ns = event->ns;
+        struct beginning *file = &files[buffer->place.file];
+        uint8_t *seen = &streams[(size_t)buffer->place.file * facts->processor_count + buffer->place.cpu];
+        if (!(*seen & SAW_ANY) && !is_bookkeeping(identity)) {
+            *seen |= SAW_ANY;
+            file->any_ns = event->ns;
+            file->is_wrapped = buffer->is_in_wrapped_file;
+        }
+        if (!(*seen & SAW_STEADY) && is_steady(identity)) {
+            *seen |= SAW_STEADY;
+            file->steady_ns = event->ns;
+            file->has_steady_events = true;
         }
     }
-    return latest_ns;
+    return files;
+}
+
+// Kernel and user events may be in files of their own, which wrap at different times. A memory recording has only an
+// end rundown, and a merge erases the other signs of a wrap.
+static void describe_wrap(struct loader *loader, bool lacks_start_rundown) {
+    // Recording starts in a fraction of this, so a later beginning means that what came before was overwritten.
+    const int64_t late_beginning_ns = 1000000000;
+    struct trace_health *health = &loader->trace->health;
+    bool may_have_wrapped = lacks_start_rundown;
+    for (size_t row = 0; row < loader->buffers.count; row++) {
+        may_have_wrapped |= loader->buffers.items[row].is_in_wrapped_file;
+    }
+    const struct beginning *files = may_have_wrapped ? find_beginnings(loader) : NULL;
+    for (size_t i = 0; files && i < loader->trace->facts.file_count; i++) {
+        const struct beginning *file = &files[i];
+        bool lost_its_start = lacks_start_rundown && file->steady_ns > late_beginning_ns;
+        if (file->is_wrapped || lost_its_start) {
+            health->is_wrapped = true;
+            health->whole_from_ns =
+                MAX(health->whole_from_ns, file->has_steady_events ? file->steady_ns : file->any_ns);
+        }
+    }
 }
 
 void describe_coverage(struct loader *loader) {
-    // Recording starts in a fraction of this, so a later beginning means that what came before was overwritten.
-    const int64_t late_beginning_ns = 1000000000;
     struct trace_facts *facts = &loader->trace->facts;
-    struct trace_health *health = &loader->trace->health;
     bool has_start_rundown = false;
     bool has_end_rundown = false;
-    bool has_steady_events = false;
     facts->first_event_ns = TIME_LIMIT_NS;
     for (size_t i = 0; i < loader->kinds.count; i++) {
         const struct event_kind *kind = &loader->kinds.items[i];
@@ -81,15 +114,7 @@ void describe_coverage(struct loader *loader) {
         }
         has_start_rundown |= is_kernel_hook(&kind->identity, 0x0303, 0x0303);
         has_end_rundown |= is_kernel_hook(&kind->identity, 0x0304, 0x0304);
-        has_steady_events |= is_steady(&kind->identity);
     }
     facts->first_event_ns = MIN(facts->first_event_ns, facts->last_event_ns);
-
-    // A memory recording has only an end rundown, and a merge erases the other signs of a wrap.
-    bool may_have_wrapped = has_end_rundown && !has_start_rundown && has_steady_events;
-    if (health->is_wrapped || may_have_wrapped) {
-        int64_t whole_from_ns = latest_beginning(loader, has_steady_events);
-        health->is_wrapped |= whole_from_ns > late_beginning_ns;
-        health->whole_from_ns = health->is_wrapped ? whole_from_ns : 0;
-    }
+    describe_wrap(loader, has_end_rundown && !has_start_rundown);
 }

@@ -3,7 +3,7 @@
 #include "trace/etl/xpress.h"
 #include "trace/record.h"
 
-enum { FLAG_WIDE_PROCESSOR = 0x20, FLAG_COMPRESSED = 0x40 };
+enum { FLAG_EVENTS_LOST = 0x02, FLAG_BUFFER_LOST = 0x04, FLAG_WIDE_PROCESSOR = 0x20, FLAG_COMPRESSED = 0x40 };
 enum { COMPRESSION_LZNT1 = 2, COMPRESSION_XPRESS_HUFFMAN = 4 };
 enum { PEEK_SIZE = BUFFER_HEADER_SIZE + 2 * RECORD_PEEK_SIZE }; // literals cost a little more than a byte each
 
@@ -18,6 +18,7 @@ static bool parse_header(const struct buffer_search *search, const uint8_t *byte
                   .cpu = flags & FLAG_WIDE_PROCESSOR ? load_le16(bytes + 40) : bytes[40],
                   .is_compressed = flags & FLAG_COMPRESSED},
         .sequence = offset ? (int64_t)load_le64(bytes + 24) : INT64_MIN,
+        .marks_loss = flags & (FLAG_EVENTS_LOST | FLAG_BUFFER_LOST),
     };
     const struct trace_buffer *place = &buffer->place;
     uint32_t largest = search->header->buffer_size;
@@ -57,8 +58,7 @@ static bool check_compression(const struct buffer_search *search, struct error *
                 format == COMPRESSION_LZNT1 ? "LZNT1" : "XPRESS with Huffman coding");
 }
 
-// A circular file has wrapped if a processor's newer buffer comes before an older one.
-static bool has_wrapped(const struct found_buffer *buffers, size_t count) {
+static bool has_newer_before_older(const struct found_buffer *buffers, size_t count) {
     const struct found_buffer *previous[MAX_PROCESSORS] = {0};
     for (const struct found_buffer *buffer = buffers; buffer < buffers + count; buffer++) {
         if (previous[buffer->place.cpu] && previous[buffer->place.cpu]->sequence > buffer->sequence) {
@@ -67,6 +67,14 @@ static bool has_wrapped(const struct found_buffer *buffers, size_t count) {
         previous[buffer->place.cpu] = buffer;
     }
     return false;
+}
+
+// The order of its buffers need not show that a circular file has wrapped: writing may have stopped at its very end.
+static bool has_wrapped(const struct logfile_header *header, const struct found_buffer *buffers, size_t count) {
+    const struct trace_buffer *last = &buffers[count - 1].place;
+    bool is_full =
+        header->size_limit && last->file_offset + last->stored_size + header->buffer_size > header->size_limit;
+    return header->mode & LOG_MODE_CIRCULAR && (is_full || has_newer_before_older(buffers, count));
 }
 
 struct walk {
@@ -100,6 +108,7 @@ static bool add_sound(const struct buffer_search *search, struct walk *walk, str
     if (buffer.place.is_compressed && !check_compression(search, err)) {
         return false;
     }
+    search->health->has_loss_marks |= buffer.marks_loss;
     search->health->damaged_buffers += walk->blank_count;
     search->health->unread_bytes += walk->blank_bytes;
     walk->seen += walk->blank_count + 1;
@@ -146,8 +155,10 @@ bool buffers_find(const struct buffer_search *search, struct error *err) {
         }
     }
     size_t count = search->found->count - first;
-    bool wrapped = count && header->mode & LOG_MODE_CIRCULAR && has_wrapped(search->found->items + first, count);
-    search->health->is_wrapped |= wrapped;
+    bool wrapped = count && has_wrapped(header, search->found->items + first, count);
+    for (size_t i = first; i < first + count; i++) {
+        search->found->items[i].is_in_wrapped_file = wrapped;
+    }
     search->health->is_unfinished |= !header->end_filetime;
     search->health->is_cut |= !wrapped && !search->health->damaged_buffers && walk.seen < header->buffers_written;
     return true;

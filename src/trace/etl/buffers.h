@@ -10,7 +10,9 @@ struct found_buffer {
     struct trace_buffer place;
     int64_t first_ns; // of its first record
     int64_t sequence;
-    bool is_cut; // so its last record may be incomplete
+    bool is_cut;     // so its last record may be incomplete
+    bool marks_loss; // Windows lost events or buffers near it
+    bool is_in_wrapped_file;
 };
 
 struct found_buffers ARRAY_OF(struct found_buffer);
@@ -21,7 +23,7 @@ struct buffer_search {
     uint16_t file_number;
     struct arena *arena;
     struct found_buffers *found; // added to, in file order
-    struct trace_health *health; // told what is cut, damaged or overwritten
+    struct trace_health *health; // told what is cut, damaged or lost
     const struct progress *progress;
 };
 

@@ -34,8 +34,10 @@ static uint64_t read_fields(struct cursor *in, unsigned pointer_size, struct log
     header->os_build = cursor_u32(in);
     header->processor_count = cursor_u32(in);
     header->end_filetime = cursor_u64(in);
-    cursor_skip(in, 8);
+    cursor_skip(in, 4);
+    header->size_limit = cursor_u32(in);
     header->mode = cursor_u32(in);
+    header->size_limit <<= header->mode & LOG_MODE_SIZE_IN_KB ? 10 : 20;
     header->buffers_written = cursor_u32(in);
     cursor_skip(in, 4);
     header->pointer_size = cursor_u32(in) == 4 ? 4 : 8;

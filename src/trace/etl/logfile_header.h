@@ -5,11 +5,11 @@
 #include "trace/etl/time_zone.h"
 #include "trace/load.h"
 
-enum { LOG_MODE_CIRCULAR = 0x2, LOG_MODE_COMPRESSED = 0x4000000 };
+enum { LOG_MODE_CIRCULAR = 0x2, LOG_MODE_SIZE_IN_KB = 0x2000, LOG_MODE_COMPRESSED = 0x4000000 };
 
 struct logfile_header {
     struct etl_clock clock;
-    uint64_t file_size;
+    uint64_t file_size, size_limit; // the limit is 0 if there is none
     uint64_t start_filetime, end_filetime, boot_filetime;
     uint32_t buffer_size, buffers_written, mode;
     uint32_t os_major, os_minor, os_build;
