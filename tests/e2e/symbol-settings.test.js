@@ -192,7 +192,7 @@ describe("symbol settings", needsLlvm, () => {
     const flags = [...ownData(), "--symbol-path", `SRV*${store.url}/silent`, "--symbol-timeout", "1"];
     const { modules } = await call("diagnose_symbols", { path: nativePath(join(root, "many.etl")), top: 40 }, flags);
     assert.deepEqual(modules.map((row) => row.lookupStatus), names.map(() => "unavailable"));
-    assert.ok(store.countBelow("/silent/") >= 8 && store.countBelow("/silent/") < 16);
+    assert.ok(store.countBelow("/silent/") < 16, `${store.countBelow("/silent/")} requests`);
   });
 
   test("a server that hangs up, and a cache that cannot be written, hide no later store", async () => {

@@ -1,6 +1,7 @@
 #include "symbols/find/failures.h"
 
 #include "base/json_reader.h"
+#include "base/log.h"
 #include "base/platform/system.h"
 #include "base/sort.h"
 #include "base/whole_file.h"
@@ -13,7 +14,7 @@ static bool is_switched_on(const struct symbol_service *service) {
     return service->settings.remembers_failures && *service->folders.failures;
 }
 
-// False for a record that has expired, or is being written.
+// False for a record that has expired or is damaged.
 static bool read_failure(struct arena *arena, const struct symbol_service *service, const char *name,
                          struct failure *failure) {
     struct error ignored = {0};
@@ -67,12 +68,9 @@ void failure_remember(struct symbol_service *service, const char *subject, const
     json_optional_string(&out, "nextStep", attempt->next_step);
     json_end_object(&out);
     const char *path = arena_format(&arena, "%s/%s", service->folders.failures, stable_name(&arena, subject));
-    bool is_ready = !arena.failed && folder_create(service->folders.failures, &ignored);
-    struct file *file = is_ready ? file_open(path, FILE_MODE_REPLACE, &ignored) : NULL;
-    bool is_cut = file && !file_write(file, out.text.chars, out.text.size, &ignored);
-    file_close(file);
-    if (is_cut) {
-        path_remove(path, &ignored);
+    if (arena.failed || !folder_create(service->folders.failures, &ignored) ||
+        !whole_file_write(path, out.text.chars, out.text.size, &ignored)) {
+        log_event(LOG_LEVEL_DEBUG, "a failed download was not remembered", "cause", ignored.cause, NULL);
     }
     arena_deinit(&arena);
 }
@@ -89,6 +87,9 @@ struct failures failures_list(struct arena *arena, const struct symbol_service *
     for (size_t i = 0; exists && i < listing.count && !arena->failed; i++) {
         struct failure failure;
         const char *path = arena_format(arena, "%s/%s", service->folders.failures, listing.items[i].name);
+        if (strchr(listing.items[i].name, '.')) { // still being written
+            continue;
+        }
         if (read_failure(arena, service, listing.items[i].name, &failure)) {
             ARRAY_PUSH(arena, &failures, failure);
         } else if (!arena->failed) {
