@@ -9,7 +9,7 @@ if(WIN32)
     add_link_options(-static -fstack-protector-strong
                      LINKER:--dynamicbase,--nxcompat,--high-entropy-va,--no-insert-timestamp,--stack,8388608)
     list(APPEND PKG_CONFIG_EXECUTABLE --static)
-    set(ETWLENS_PLATFORM_LIBRARIES advapi32 bcrypt shell32 ws2_32)
+    set(ETWLENS_PLATFORM_LIBRARIES advapi32 bcrypt crypt32 shell32 ws2_32)
 else()
     include(CheckPIESupported)
     check_pie_supported()

@@ -170,6 +170,7 @@ try {
             $arguments = Join-Path $staging 'arguments'
             @{ path = $SymbolPath } | ConvertTo-Json | Set-Content -LiteralPath $arguments -Encoding UTF8
             Invoke-Etwlens $staged (@('call', 'set_symbol_path', "@$arguments") + $serverFlags) | Out-Null
+            Write-Warning 'The server keeps your symbol path until it restarts. An admin can set symbol-path for good.'
         }
         @{ url = $Url } | ConvertTo-Json | Set-Content -LiteralPath (Join-Path $staging 'server.json') -Encoding Ascii
     }

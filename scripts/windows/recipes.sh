@@ -136,11 +136,10 @@ recipe_libarchive() {
     describe libarchive '-larchive -lzstd -llzma -lbz2 -lz -lbcrypt' -DLIBARCHIVE_STATIC
 }
 
-# Schannel trusts what Windows trusts, roots that it fetches on demand included. OpenSSL is there
-# for --ca-cert, since with a CA file this Schannel backend cannot match a certificate to an IP address.
+# TLS is OpenSSL's, and src/base/platform/trust_windows.c has Windows judge each chain.
 recipe_curl() {
-    cmake_library libcurl "-O1 $no_intrinsics -DCURL_DEFAULT_SSL_BACKEND=\\\"schannel\\\"" \
-        -DHTTP_ONLY=ON -DENABLE_UNICODE=ON -DCURL_USE_{SCHANNEL,OPENSSL}=ON -DUSE_WIN32_IDN=ON \
+    cmake_library libcurl "-O1 $no_intrinsics $lean_windows" \
+        -DHTTP_ONLY=ON -DENABLE_UNICODE=ON -DCURL_USE_OPENSSL=ON -DUSE_WIN32_IDN=ON \
         -DCURL_USE_{LIBPSL,LIBSSH2}=OFF -D{USE_LIBIDN2,BUILD_CURL_EXE,BUILD_TESTING,PICKY_COMPILER}=OFF \
         -DCURL_CA_{BUNDLE,PATH}=none -DCURL_DISABLE_{ALTSVC,HSTS,DOH}=ON \
         -DZLIB_LIBRARY="$prefix/lib/libz.a"

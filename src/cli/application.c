@@ -4,7 +4,6 @@
 #include "base/platform/program.h"
 #include "base/platform/system.h"
 #include "base/text_encoding.h"
-#include "net/client.h"
 #include "symbols/service.h"
 #include "trace/schema/catalog.h"
 
@@ -43,9 +42,6 @@ bool application_complete_settings(struct settings *settings, struct error *err)
     symbols->data_folder = store->data_dir;
     symbols->ca_file = settings->ca_cert;
     symbols->trace_roots = (struct symbol_texts){settings->trace_roots.items, settings->trace_roots.count};
-    if (settings->ca_cert) {
-        net_expect_ca_file();
-    }
     return !arena->failed || fail_out_of_memory(err);
 }
 

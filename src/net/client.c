@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "base/platform/system.h"
+#include "base/platform/trust.h"
 #include "base/utf8.h"
 #include "base/whole_file.h"
 #include "net/url.h"
@@ -26,9 +27,9 @@ static void start_curl(void) {
     curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
-void net_expect_ca_file(void) {
-    // Schannel cannot match an IP address against a certificate from a file.
-    (void)curl_global_sslset(CURLSSLBACKEND_OPENSSL, NULL, NULL);
+static CURLcode trust_system(UNUSED CURL *curl, void *ssl_context, UNUSED void *context) {
+    trust_system_certificates(ssl_context);
+    return CURLE_OK;
 }
 
 const char *net_response_header(const struct net_response *response, const char *name) {
@@ -138,7 +139,6 @@ static bool set_connection(struct exchange *exchange) {
     }
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)request->stall_timeout_s);
-    curl_easy_setopt(curl, CURLOPT_SSL_OPTIONS, (long)(CURLSSLOPT_NATIVE_CA | CURLSSLOPT_REVOKE_BEST_EFFORT));
     if (request->proxy) {
         curl_easy_setopt(curl, CURLOPT_PROXY, request->proxy);
     }
@@ -150,6 +150,8 @@ static bool set_connection(struct exchange *exchange) {
         }
         struct curl_blob blob = {.data = (void *)pem.data, .len = pem.size, .flags = CURL_BLOB_COPY};
         curl_easy_setopt(curl, CURLOPT_CAINFO_BLOB, &blob);
+    } else {
+        curl_easy_setopt(curl, CURLOPT_SSL_CTX_FUNCTION, trust_system);
     }
     return true;
 }

@@ -55,9 +55,6 @@ struct net_request {
     const struct progress *progress;
 };
 
-// Call it before the first request if any will have a `ca_file`: on Windows, that needs another TLS library.
-void net_expect_ca_file(void);
-
 // True if a whole answer came, whatever its status. Otherwise the code is ERROR_CODE_UNAVAILABLE or
 // ERROR_CODE_TIMED_OUT where another try may work, and ERROR_CODE_FORBIDDEN for a certificate that is not trusted.
 MUST_USE bool net_send(struct arena *arena, const struct net_request *request, struct net_response *response,

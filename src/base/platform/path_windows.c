@@ -37,16 +37,34 @@ const char *path_below(const char *folder, const char *path) {
     return fold_starts_with(path, folder) ? path_after_folder(folder, path) : NULL;
 }
 
+// NULL on failure, and GetLastError says why.
+static const wchar_t *final_name(struct arena *arena, HANDLE handle) {
+    DWORD count = GetFinalPathNameByHandleW(handle, NULL, 0, FILE_NAME_NORMALIZED | VOLUME_NAME_DOS);
+    wchar_t *name = count ? ARENA_NEW(arena, wchar_t, count + 1) : NULL;
+    DWORD written = name ? GetFinalPathNameByHandleW(handle, name, count + 1, FILE_NAME_NORMALIZED) : 0;
+    return written > 0 && written <= count ? name : NULL;
+}
+
+static const wchar_t *long_name(struct arena *arena, const char *path) {
+    const wchar_t *wide = win32_path(arena, path, &(struct error){0});
+    DWORD count = wide ? GetLongPathNameW(wide, NULL, 0) : 0;
+    wchar_t *name = count ? ARENA_NEW(arena, wchar_t, count + 1) : NULL;
+    DWORD written = name ? GetLongPathNameW(wide, name, count + 1) : 0;
+    return written > 0 && written <= count ? name : NULL;
+}
+
 // The final name has long names for short ones, the letter case on disk, and a share for a mapped drive.
 const char *path_resolve(struct arena *arena, const char *path, struct error *err) {
     HANDLE handle = win32_open_to_examine(path, 0, err);
     if (handle == INVALID_HANDLE_VALUE) {
         return NULL;
     }
-    DWORD count = GetFinalPathNameByHandleW(handle, NULL, 0, FILE_NAME_NORMALIZED | VOLUME_NAME_DOS);
-    wchar_t *wide = count ? ARENA_NEW(arena, wchar_t, count + 1) : NULL;
-    DWORD written = wide ? GetFinalPathNameByHandleW(handle, wide, count + 1, FILE_NAME_NORMALIZED) : 0;
-    const char *final = written > 0 && written <= count ? win32_utf8(arena, wide) : NULL;
+    const wchar_t *wide = final_name(arena, handle);
+    // Some RAM disks cannot tell a final name, nor can Wine a long one.
+    if (!wide && (GetLastError() == ERROR_INVALID_FUNCTION || GetLastError() == ERROR_MORE_DATA)) {
+        wide = long_name(arena, path);
+    }
+    const char *final = wide ? win32_utf8(arena, wide) : NULL;
     if (arena->failed) {
         error_set_out_of_memory(err);
     } else if (!final) {

@@ -38,8 +38,10 @@ bool program_init(int *argc, char ***argv) {
     SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOOPENFILEERRORBOX);
     FILE *streams[] = {stdin, stdout, stderr};
     for (size_t i = 0; i < COUNT_OF(streams); i++) {
-        if (_fileno(streams[i]) >= 0) { // a service has none
+        if (_fileno(streams[i]) >= 0 && _get_osfhandle(_fileno(streams[i])) > 0) {
             (void)_setmode(_fileno(streams[i]), _O_BINARY);
+        } else { // a service or an installer's action has none, and printing must not count as a failure
+            (void)freopen("NUL", streams[i] == stdin ? "rb" : "wb", streams[i]);
         }
     }
     console_code_page = GetConsoleOutputCP();

@@ -1,6 +1,4 @@
 // The service's own side: reporting to the Service Control Manager and to the event log.
-#include <stdio.h>
-
 #include "base/platform/program.h"
 #include "base/platform/service.h"
 #include "base/platform/win32.h"
@@ -51,8 +49,6 @@ static void WINAPI run_body(UNUSED DWORD argc, UNUSED wchar_t **argv) {
         return;
     }
     report_state(SERVICE_START_PENDING, 0);
-    // A service has no standard output, and printing must not count as a failure.
-    (void)freopen("NUL", "wb", stdout);
     host.exit_code = host.body(host.context);
     service_report_event(LOG_LEVEL_INFO, "etwlens has stopped.");
     report_state(SERVICE_STOPPED, host.exit_code);

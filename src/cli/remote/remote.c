@@ -34,9 +34,6 @@ bool remote_init(struct remote *remote, const struct settings *settings, struct 
     if (!settings->url) {
         return FAIL(err, ERROR_CODE_INVALID_ARGUMENT, "Give its address with --url.", "This command needs a server.");
     }
-    if (settings->ca_cert) {
-        net_expect_ca_file();
-    }
     struct url parts;
     char *url = arena_copy(arena, settings->url, strlen(settings->url));
     if (!url || !url_is_web(url) || strpbrk(url, "?#") || !url_parse(arena, url, &parts) || parts.has_credentials) {

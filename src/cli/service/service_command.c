@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "base/platform/path.h"
 #include "base/platform/service.h"
 #include "base/platform/system.h"
@@ -127,6 +129,14 @@ static int print_status(struct arena *arena, struct error *err) {
     return status.state == SERVICE_STATE_RUNNING ? EXIT_CODE_OK : EXIT_CODE_NOT_RUNNING;
 }
 
+// The MSI runs these actions with no console, so the event log is the only place for the cause.
+static bool report_failure(const char *action, const struct error *err) {
+    char text[sizeof(struct error_message) + 64];
+    (void)snprintf(text, sizeof text, "'etwlens service %s' failed. %s", action, error_message(err).chars);
+    service_report_event(LOG_LEVEL_ERROR, text);
+    return false;
+}
+
 int service_command(struct settings *settings, struct error *err) {
     static const struct {
         const char *name;
@@ -145,7 +155,7 @@ int service_command(struct settings *settings, struct error *err) {
     }
     for (size_t i = 0; words->count == 1 && i < COUNT_OF(actions); i++) {
         if (fold_equal(words->items[0], actions[i].name)) {
-            return exit_code_of(actions[i].run(settings, err));
+            return exit_code_of(actions[i].run(settings, err) || report_failure(actions[i].name, err));
         }
     }
     return command_misused("service", err);

@@ -12,6 +12,7 @@ import { buffer } from "node:stream/consumers";
  * @property {string | Uint8Array} [body]
  * @property {unknown} [json] a body to send as JSON
  * @property {AbortSignal} [signal]
+ * @property {http.Agent | false} [agent] to share connections between requests
  */
 
 /**
@@ -21,7 +22,7 @@ import { buffer } from "node:stream/consumers";
  * @param {string} url
  * @param {RequestOptions} [options]
  */
-export function openRequest(method, url, { token, ca, headers, signal } = {}) {
+export function openRequest(method, url, { token, ca, headers, signal, agent = false } = {}) {
   const { origin, protocol } = new URL(url);
   const outgoing = (protocol === "https:" ? https : http).request(origin, {
     method,
@@ -29,7 +30,7 @@ export function openRequest(method, url, { token, ca, headers, signal } = {}) {
     headers: { ...(token && { authorization: `Bearer ${token}` }), ...headers },
     ca,
     signal,
-    agent: false,
+    agent,
   });
   /** @type {Promise<http.IncomingMessage>} */
   const incoming = new Promise((done, failed) => outgoing.on("response", done).on("error", failed));
