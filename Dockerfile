@@ -3,7 +3,7 @@ FROM debian:12-slim AS build
 WORKDIR /source
 COPY scripts/packages/build.txt scripts/packages/
 RUN apt-get update \
-    && grep -v '^#' scripts/packages/build.txt | xargs apt-get install -y --no-install-recommends dpkg-dev file
+    && grep -v '^#' scripts/packages/build.txt | xargs apt-get install -y --no-install-recommends dpkg-dev file nodejs npm
 COPY . .
 RUN cmake --preset release && cmake --build --preset release --target etwlens && cd build && cpack
 

@@ -62,7 +62,7 @@ install_from_git() {
     cd "$work/source"
     # shellcheck source=scripts/lib/build.sh
     source scripts/lib/build.sh
-    build_program
+    build_release etwlens
     if mkdir -p "$prefix" 2>/dev/null && [[ -w $prefix ]]; then
         cmake --install build --strip --prefix "$prefix" >/dev/null
     else

@@ -49,10 +49,8 @@ function Get-FullPath([string] $Path) {
 
 function Get-ServiceFacts {
     $facts = @{}
-    if (Test-Path -LiteralPath $program) {
-        foreach ($line in & $program service status) {
-            if ($line -match '^([a-z-]+): (.*)$') { $facts[$Matches[1]] = $Matches[2] }
-        }
+    foreach ($line in & $program service status) {
+        if ($line -match '^([a-z-]+): (.*)$') { $facts[$Matches[1]] = $Matches[2] }
     }
     $facts
 }
@@ -60,13 +58,9 @@ function Get-ServiceFacts {
 # An earlier choice stands, even one made before an uninstall.
 function Get-PublicSymbolsChoice($Parameters) {
     if ($Parameters.ContainsKey('NoPublicSymbols')) { return "$(-not $NoPublicSymbols)".ToLower() }
-    $config = (Get-ServiceFacts)['config']
-    if ($DataDir) {
-        $config = Join-Path $DataDir 'etwlens.conf'
-    } elseif (-not $config) {
-        $config = Join-Path (Join-Path $env:ProgramData 'etwlens') 'etwlens.conf'
-    }
-    $hasChosen = (Test-Path -LiteralPath $config) -and
+    $earlier = Get-ItemProperty -Path 'HKLM:\SOFTWARE\etwlens' -Name ConfigFile -ErrorAction SilentlyContinue
+    $config = if ($DataDir) { Join-Path $DataDir 'etwlens.conf' } elseif ($earlier) { $earlier.ConfigFile } else { $null }
+    $hasChosen = $config -and (Test-Path -LiteralPath $config) -and
         (Select-String -LiteralPath $config -Pattern '^\s*public[-_]?symbols\b' -Quiet)
     if (-not $hasChosen) { 'true' }
 }

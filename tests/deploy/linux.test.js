@@ -84,7 +84,7 @@ test("the man page renders cleanly, and has each command and no other", async ()
 test("release builds are hardened", () => {
   const linux = execute("readelf", ["-W", "--program-headers", "--dynamic", "--dyn-syms", join(projectFolder, "build/etwlens")]);
   for (const mark of [/Flags: NOW PIE/, /GNU_RELRO/, /GNU_STACK.* RW /, /__stack_chk_fail/, /printf_chk/]) {
-    assert.match(linux, mark);
+    assert.ok(mark.test(linux), String(mark));
   }
   const windows = execute("x86_64-w64-mingw32-objdump", ["-p", "-t", join(projectFolder, "build/windows/etwlens.exe")], { maxBuffer: 2 ** 28 });
   for (const mark of ["HIGH_ENTROPY_VA", "DYNAMIC_BASE", "NX_COMPAT", "__stack_chk_fail"]) {

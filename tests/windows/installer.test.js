@@ -17,7 +17,7 @@ const data = join(drive, "team data");
 const msi = join(projectFolder, "build/windows/etwlens.msi");
 const folder = scratchFolder();
 mkdirSync(join(folder, "etwlens"));
-writeFileSync(join(folder, "etwlens/etwlens.exe"), `#!/bin/sh\n[ -e "${installed}" ] && exec wine "${installed}" "$@"\n`, {
+writeFileSync(join(folder, "etwlens/etwlens.exe"), `#!/bin/sh\nexec wine "${installed}" "$@"\n`, {
   mode: 0o755,
 });
 
@@ -126,12 +126,12 @@ test("a newer version upgrades in place with a PFX, keeps every choice, and cann
   assert.notEqual(await msiexec(`/i "${msi}"`), 0);
 });
 
-test("uninstalling keeps the data, unless told otherwise", async () => {
+test("uninstalling keeps the data for the next install, unless told otherwise", async () => {
   await succeed(script("windows/uninstall.ps1"));
   assert.equal(await state(), "not installed");
   assert.ok(!existsSync(installed) && !existsSync(join(folder, "firewall")));
 
-  assert.equal(await msiexec(`/i "${msi}" DATADIR="C:\\team data"`), 0);
+  assert.equal(await msiexec(`/i "${msi}"`), 0);
   assert.ok(await hasTrace());
   await succeed(`${script("windows/uninstall.ps1")} -RemoveData`);
   assert.ok(!existsSync(data));

@@ -1,7 +1,6 @@
 # Lets install.ps1 and uninstall.ps1 run on Linux against Wine. Dot-source it; TEST_FOLDER is a scratch folder.
 $null = New-PSDrive -Name C -PSProvider FileSystem -Root "$env:WINEPREFIX/drive_c"
 $env:ProgramFiles = $env:TEST_FOLDER
-$env:ProgramData = "$env:WINEPREFIX/drive_c/ProgramData"
 $env:PUBLIC = $env:TEST_FOLDER
 
 function Start-Process([string] $FilePath, [string] $ArgumentList, [switch] $Wait, [switch] $PassThru) {
@@ -14,7 +13,7 @@ function Start-Process([string] $FilePath, [string] $ArgumentList, [switch] $Wai
 
 function Get-ItemProperty {
     [CmdletBinding()] param([string] $Path, [string] $Name)
-    if ("$(wine reg query $Path.Replace(':', '') /v $Name)" -match 'REG_SZ\s+(\S+)') { @{ $Name = $Matches[1] } }
+    if ("$(wine reg query $Path.Replace(':', '') /v $Name)" -match 'REG_SZ\s+(.*\S)') { @{ $Name = $Matches[1] } }
 }
 
 # The firewall is a file.

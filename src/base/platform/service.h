@@ -12,7 +12,7 @@ enum service_state { SERVICE_STATE_ABSENT, SERVICE_STATE_STOPPED, SERVICE_STATE_
 struct service_status {
     enum service_state state;
     const char *account;
-    const char *last_argument; // of its command line
+    const char *config_path;
 };
 
 MUST_USE bool service_get_status(struct arena *arena, struct service_status *status, struct error *err);
@@ -20,12 +20,15 @@ MUST_USE bool service_get_status(struct arena *arena, struct service_status *sta
 // The configuration file of the installed service, or NULL. On Linux, only for the account that the package makes.
 const char *service_config_path(struct arena *arena);
 
+// The same for the service that was last installed, which may be gone. NULL unless that file still exists.
+const char *service_former_config_path(struct arena *arena);
+
 // This machine's full DNS name, or NULL if that is not plain ASCII.
 const char *service_machine_name(struct arena *arena);
 
-// Creates or updates the service, which starts with Windows and restarts when it fails. `arguments` starts with the
-// program and ends with NULL. `account` has no password; NULL keeps the present one, at first a virtual account.
-MUST_USE bool service_install(const char *const *arguments, const char *account, struct error *err);
+// Creates or updates the service, which starts with Windows and restarts when it fails. It runs
+// `PROGRAM service run CONFIG`. `account` has no password; NULL keeps the present one, at first a virtual account.
+MUST_USE bool service_install(const char *program, const char *config_path, const char *account, struct error *err);
 
 // These wait for the change, and succeed if there is nothing to change.
 MUST_USE bool service_start(struct error *err);

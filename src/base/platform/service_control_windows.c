@@ -1,4 +1,5 @@
 // Asks the Service Control Manager to install, start, stop and remove the service.
+#include "base/platform/file.h"
 #include "base/platform/service.h"
 #include "base/platform/win32.h"
 #include "base/platform/windows_spelling.h"
@@ -9,6 +10,7 @@
 #include <shellapi.h>
 
 #define VIRTUAL_ACCOUNT "NT SERVICE\\" SERVICE_NAME
+#define PRODUCT_KEY L"SOFTWARE\\" SERVICE_NAME
 #define EVENT_SOURCE_KEY L"SYSTEM\\CurrentControlSet\\Services\\EventLog\\Application\\" SERVICE_NAME
 
 enum { WAIT_LIMIT_MS = 120000, POLL_MS = 100, CONFIG_SIZE = 8192 };
@@ -64,10 +66,10 @@ static bool read_status(struct arena *arena, SC_HANDLE service, struct service_s
     *status = (struct service_status){
         .state = state_of(&current),
         .account = win32_utf8(arena, config->lpServiceStartName),
-        .last_argument = arguments ? win32_utf8(arena, arguments[count - 1]) : NULL,
+        .config_path = arguments ? win32_utf8(arena, arguments[count - 1]) : NULL,
     };
     LocalFree(arguments);
-    return (status->account && status->last_argument) || fail_out_of_memory(err);
+    return (status->account && status->config_path) || fail_out_of_memory(err);
 }
 
 bool service_get_status(struct arena *arena, struct service_status *status, struct error *err) {
@@ -83,7 +85,16 @@ bool service_get_status(struct arena *arena, struct service_status *status, stru
 
 const char *service_config_path(struct arena *arena) {
     struct service_status status;
-    return service_get_status(arena, &status, &(struct error){0}) ? status.last_argument : NULL;
+    return service_get_status(arena, &status, &(struct error){0}) ? status.config_path : NULL;
+}
+
+const char *service_former_config_path(struct arena *arena) {
+    DWORD size = CONFIG_SIZE;
+    wchar_t *wide = arena_alloc(arena, size, 1);
+    bool is_read =
+        wide && RegGetValueW(HKEY_LOCAL_MACHINE, PRODUCT_KEY, L"ConfigFile", RRF_RT_REG_SZ, NULL, wide, &size) == ERROR_SUCCESS;
+    const char *path = is_read ? win32_utf8(arena, wide) : NULL;
+    return path && path_get_info(path, &(struct file_info){0}, &(struct error){0}) ? path : NULL;
 }
 
 const char *service_machine_name(struct arena *arena) {
@@ -165,16 +176,15 @@ static bool set_policies(SC_HANDLE service, struct error *err) {
            configure(service, SERVICE_CONFIG_REQUIRED_PRIVILEGES_INFO, &privileges, err);
 }
 
-// Event Viewer takes the text of events from the program's message table.
-static bool register_event_source(const wchar_t *program, struct error *err) {
-    DWORD size = (DWORD)((wcslen(program) + 1) * sizeof(wchar_t));
-    LSTATUS result = RegSetKeyValueW(HKEY_LOCAL_MACHINE, EVENT_SOURCE_KEY, L"EventMessageFile", REG_SZ, program, size);
+static bool save_value(const wchar_t *key, const wchar_t *name, const wchar_t *text, struct error *err) {
+    DWORD size = (DWORD)((wcslen(text) + 1) * sizeof(wchar_t));
+    LSTATUS result = RegSetKeyValueW(HKEY_LOCAL_MACHINE, key, name, REG_SZ, text, size);
     SetLastError((DWORD)result);
-    return result == ERROR_SUCCESS || fail_to("register the events of", err);
+    return result == ERROR_SUCCESS || fail_to("register", err);
 }
 
-static bool install(struct arena *arena, const char *const *arguments, const char *account, struct error *err) {
-    char *program = arena_copy(arena, arguments[0], strlen(arguments[0]));
+static bool install(struct arena *arena, const char *own_path, const char *config_path, const char *account, struct error *err) {
+    char *program = arena_copy(arena, own_path, strlen(own_path));
     if (!program) {
         return fail_out_of_memory(err);
     }
@@ -182,9 +192,10 @@ static bool install(struct arena *arena, const char *const *arguments, const cha
         *slash = '\\';
     }
     struct text line = {.arena = arena};
-    for (size_t i = 0; arguments[i]; i++) {
-        windows_command_line_add(&line, i == 0 ? program : arguments[i]);
-    }
+    windows_command_line_add(&line, program);
+    text_add(&line, " service run");
+    windows_command_line_add(&line, config_path);
+    const wchar_t *wide_config = win32_wide(arena, config_path);
     const wchar_t *wide_account = account ? win32_wide(arena, account) : NULL;
     const wchar_t *wide_program = win32_wide(arena, program);
     const wchar_t *wide_line = win32_wide(arena, text_chars(&line));
@@ -198,14 +209,16 @@ static bool install(struct arena *arena, const char *const *arguments, const cha
     if (!service) {
         return fail_to("install", err);
     }
-    bool installed = set_policies(service, err) && register_event_source(wide_program, err);
+    // Event Viewer takes the text of events from the program's message table.
+    bool installed = set_policies(service, err) && save_value(EVENT_SOURCE_KEY, L"EventMessageFile", wide_program, err) &&
+                     save_value(PRODUCT_KEY, L"ConfigFile", wide_config, err);
     CloseServiceHandle(service);
     return installed;
 }
 
-bool service_install(const char *const *arguments, const char *account, struct error *err) {
+bool service_install(const char *program, const char *config_path, const char *account, struct error *err) {
     struct arena arena = {0};
-    bool installed = install(&arena, arguments, account, err);
+    bool installed = install(&arena, program, config_path, account, err);
     arena_deinit(&arena);
     return installed;
 }

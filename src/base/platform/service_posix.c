@@ -23,11 +23,15 @@ const char *service_config_path(UNUSED struct arena *arena) {
                                                                                                    : NULL;
 }
 
+const char *service_former_config_path(UNUSED struct arena *arena) {
+    return NULL;
+}
+
 const char *service_machine_name(UNUSED struct arena *arena) {
     return NULL;
 }
 
-bool service_install(UNUSED const char *const *arguments, UNUSED const char *account, struct error *err) {
+bool service_install(UNUSED const char *program, UNUSED const char *config_path, UNUSED const char *account, struct error *err) {
     return refuse(err);
 }
 

@@ -7,7 +7,7 @@
 #define SERVICE_TOKEN_NAME "admin-token.txt"
 #define SERVICE_LOG_NAME "service.log"
 
-// --data-dir, else the installed service's folder, else the one in ProgramData.
+// --data-dir, else the folder that the service has or last had, else the one in ProgramData.
 MUST_USE const char *service_choose_folder(const struct settings *settings, struct error *err);
 
 MUST_USE bool service_action_install(struct settings *settings, struct error *err);

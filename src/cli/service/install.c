@@ -176,11 +176,10 @@ bool service_action_install(struct settings *settings, struct error *err) {
         return false;
     }
     install.config_path = in_folder(&install, SERVICE_CONFIG_NAME);
-    const char *const arguments[] = {program, "service", "run", install.config_path, NULL};
     return claim_folder(&install) && read_config(&install) && take_flags(&install) && take_port(&install) &&
            settle_certificate(&install) && http_options_check(&install.result.http, true, err) &&
            whole_file_write(install.config_path, install.config, strlen(install.config), err) &&
-           add_first_token(&install) && service_install(arguments, settings->account, err) &&
+           add_first_token(&install) && service_install(program, install.config_path, settings->account, err) &&
            print_line(
                arena_format(install.arena, "The service is installed, with the settings in %s.", install.config_path),
                err);

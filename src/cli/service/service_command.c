@@ -19,7 +19,8 @@ const char *service_choose_folder(const struct settings *settings, struct error 
         return NULL;
     }
     const char *shared = system_environment(arena, "ProgramData");
-    const char *folder = status.last_argument ? arena_format(arena, "%s/..", status.last_argument)
+    const char *config = status.config_path ? status.config_path : service_former_config_path(arena);
+    const char *folder = config ? arena_format(arena, "%s/..", config)
                                               : arena_format(arena, "%s/etwlens", shared ? shared : "C:/ProgramData");
     return path_normalize(arena, settings->store.data_dir ? settings->store.data_dir : folder, err);
 }
@@ -119,9 +120,9 @@ static int print_status(struct arena *arena, struct error *err) {
     }
     struct text out = {.arena = arena};
     text_format(&out, "state: %s\n", states[status.state]);
-    if (status.last_argument) {
-        text_format(&out, "account: %s\nconfig: %s\n", status.account, status.last_argument);
-        add_addresses(&out, status.last_argument);
+    if (status.config_path) {
+        text_format(&out, "account: %s\nconfig: %s\n", status.account, status.config_path);
+        add_addresses(&out, status.config_path);
     }
     if (!print_line(text_chars(&out), err)) {
         return EXIT_CODE_FAILED;
