@@ -5,7 +5,8 @@ file=$1
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/etwlens/tidy
 flags=(-std=gnu11 -Isrc -Itests '-DETWLENS_VERSION="0"' '-DPROJECT_FOLDER="."' '-DBUILD_FOLDER="."')
 if [[ $file == *_windows.c ]]; then
-    flags+=(--target=x86_64-w64-mingw32 -D_WIN32_WINNT=0x0A00 -idirafter /usr/include)
+    flags+=(--target=x86_64-w64-mingw32 -D_WIN32_WINNT=0x0A00 -idirafter /usr/include
+        -idirafter "/usr/include/$(cc -print-multiarch)")
 else
     flags+=(-D_GNU_SOURCE -isystem /usr/include/cjson -isystem /usr/include/capstone)
 fi

@@ -25,9 +25,26 @@ Test(windows_spelling, every_spelling_of_a_file_has_one_normal_form) {
 
 Test(windows_spelling, devices_pipes_and_streams_are_refused) {
     static const char *const paths[] = {
-        "C:/a.etl:hidden", "C:/a::$INDEX_ALLOCATION/b", "C:/nul", "C:/a/Con .etl", "C:/LPT\u00B2", "C:/conin$", "C:/a.",
-        "C:/a/.. /b", "C:/*.etl", "C:a", "\\\\.\\C:\\a", "\\\\.\\PhysicalDrive0", "\\\\box\\pipe\\a", "\\\\box\\IPC$",
-        "\\\\?\\GLOBALROOT\\Device\\Mup\\box\\share", "\\??\\C:\\a", "\\\\box", "\\\\box\\..\\a", "\\\\?\\UNC\\", "",
+        "C:/a.etl:hidden",
+        "C:/a::$INDEX_ALLOCATION/b",
+        "C:/nul",
+        "C:/a/Con .etl",
+        "C:/LPT\u00B2",
+        "C:/conin$",
+        "C:/a.",
+        "C:/a/.. /b",
+        "C:/*.etl",
+        "C:a",
+        "\\\\.\\C:\\a",
+        "\\\\.\\PhysicalDrive0",
+        "\\\\box\\pipe\\a",
+        "\\\\box\\IPC$",
+        "\\\\?\\GLOBALROOT\\Device\\Mup\\box\\share",
+        "\\??\\C:\\a",
+        "\\\\box",
+        "\\\\box\\..\\a",
+        "\\\\?\\UNC\\",
+        "",
     };
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         cr_expect_null(normalize(paths[i]), "%s", paths[i]);

@@ -11,7 +11,8 @@ static const char *with_flags(const char *text, int count, char **flags, struct 
 }
 
 Test(service_config, a_flag_replaces_its_own_lines_and_no_others) {
-    char *flags[] = {"--workers=1", "--workers=3", "--trace-root=D:\\a #1", "--trace-root=\\\\box\\b\\", "--public-url="};
+    char *flags[] = {"--workers=1", "--workers=3", "--trace-root=D:\\a #1", "--trace-root=\\\\box\\b\\",
+                     "--public-url="};
     const char *text = with_flags("# workers = 9\n Workers: 2\ntrace_root = old\npublic-url = https://a\nlisten = 80",
                                   COUNT_OF(flags), flags, &(struct error){0});
     cr_expect_str_eq(text, "# workers = 9\nlisten = 80\r\nworkers = \"3\"\r\ntrace-root = \"D:\\a #1\"\r\n"

@@ -29,8 +29,7 @@ test("a Host header cannot write code into the script", async () => {
 test("the capture files are handed out as they are, and nothing else is", async () => {
   for (const name of ["etwlens.wprp", "capture.ps1", "nightly.ps1"]) {
     const { bytes } = await anyone.request("GET", `/capture/${name}`);
-    const withLineFeeds = (content) => content.toString().replaceAll("\r\n", "\n"); // a Windows checkout may differ
-    assert.equal(withLineFeeds(bytes), withLineFeeds(readFileSync(join(projectFolder, "deploy/capture", name))));
+    assert.deepEqual(bytes, readFileSync(join(projectFolder, "deploy/capture", name)));
   }
   assert.equal((await anyone.request("GET", "/capture/..%2Fwindows%2Fsetup.ps1")).status, 404);
 });

@@ -91,8 +91,8 @@ const char *service_config_path(struct arena *arena) {
 const char *service_former_config_path(struct arena *arena) {
     DWORD size = CONFIG_SIZE;
     wchar_t *wide = arena_alloc(arena, size, 1);
-    bool is_read =
-        wide && RegGetValueW(HKEY_LOCAL_MACHINE, PRODUCT_KEY, L"ConfigFile", RRF_RT_REG_SZ, NULL, wide, &size) == ERROR_SUCCESS;
+    bool is_read = wide && RegGetValueW(HKEY_LOCAL_MACHINE, PRODUCT_KEY, L"ConfigFile", RRF_RT_REG_SZ, NULL, wide,
+                                        &size) == ERROR_SUCCESS;
     const char *path = is_read ? win32_utf8(arena, wide) : NULL;
     return path && path_get_info(path, &(struct file_info){0}, &(struct error){0}) ? path : NULL;
 }
@@ -183,7 +183,8 @@ static bool save_value(const wchar_t *key, const wchar_t *name, const wchar_t *t
     return result == ERROR_SUCCESS || fail_to("register", err);
 }
 
-static bool install(struct arena *arena, const char *own_path, const char *config_path, const char *account, struct error *err) {
+static bool install(struct arena *arena, const char *own_path, const char *config_path, const char *account,
+                    struct error *err) {
     char *program = arena_copy(arena, own_path, strlen(own_path));
     if (!program) {
         return fail_out_of_memory(err);
@@ -210,7 +211,8 @@ static bool install(struct arena *arena, const char *own_path, const char *confi
         return fail_to("install", err);
     }
     // Event Viewer takes the text of events from the program's message table.
-    bool installed = set_policies(service, err) && save_value(EVENT_SOURCE_KEY, L"EventMessageFile", wide_program, err) &&
+    bool installed = set_policies(service, err) &&
+                     save_value(EVENT_SOURCE_KEY, L"EventMessageFile", wide_program, err) &&
                      save_value(PRODUCT_KEY, L"ConfigFile", wide_config, err);
     CloseServiceHandle(service);
     return installed;

@@ -31,7 +31,8 @@ const char *service_machine_name(UNUSED struct arena *arena) {
     return NULL;
 }
 
-bool service_install(UNUSED const char *program, UNUSED const char *config_path, UNUSED const char *account, struct error *err) {
+bool service_install(UNUSED const char *program, UNUSED const char *config_path, UNUSED const char *account,
+                     struct error *err) {
     return refuse(err);
 }
 

@@ -19,10 +19,12 @@ static bool add_certificate(HCERTSTORE store, X509 *certificate, PCCERT_CONTEXT 
 // A revoked certificate fails, but an unreachable list of revoked ones does not.
 static DWORD fault_of(PCCERT_CONTEXT leaf) {
     char *uses[] = {szOID_PKIX_KP_SERVER_AUTH};
-    CERT_CHAIN_PARA wanted = {.cbSize = sizeof wanted, .RequestedUsage = {USAGE_MATCH_TYPE_AND, {COUNT_OF(uses), uses}}};
+    CERT_CHAIN_PARA wanted = {.cbSize = sizeof wanted,
+                              .RequestedUsage = {USAGE_MATCH_TYPE_AND, {COUNT_OF(uses), uses}}};
     PCCERT_CHAIN_CONTEXT chain = NULL;
     if (!CertGetCertificateChain(NULL, leaf, NULL, leaf->hCertStore, &wanted,
-                                 CERT_CHAIN_REVOCATION_CHECK_CHAIN_EXCLUDE_ROOT | CERT_CHAIN_REVOCATION_ACCUMULATIVE_TIMEOUT,
+                                 CERT_CHAIN_REVOCATION_CHECK_CHAIN_EXCLUDE_ROOT |
+                                     CERT_CHAIN_REVOCATION_ACCUMULATIVE_TIMEOUT,
                                  NULL, &chain)) {
         return (DWORD)CERT_E_CHAINING;
     }

@@ -21,7 +21,7 @@ const char *service_choose_folder(const struct settings *settings, struct error 
     const char *shared = system_environment(arena, "ProgramData");
     const char *config = status.config_path ? status.config_path : service_former_config_path(arena);
     const char *folder = config ? arena_format(arena, "%s/..", config)
-                                              : arena_format(arena, "%s/etwlens", shared ? shared : "C:/ProgramData");
+                                : arena_format(arena, "%s/etwlens", shared ? shared : "C:/ProgramData");
     return path_normalize(arena, settings->store.data_dir ? settings->store.data_dir : folder, err);
 }
 
