@@ -5,4 +5,4 @@ set -euo pipefail
 
 (($#)) || set -- tests/e2e/*.test.js
 export ETWLENS_BIN=${ETWLENS_BIN:-build/sanitize/etwlens}
-exec node --test --test-reporter=spec --test-concurrency=2 --test-timeout=300000 "$@"
+exec timeout 900 node --test --test-reporter=spec --test-concurrency=2 "$@"

@@ -8,4 +8,4 @@ if [[ ! -d ../shared/traces ]]; then
 fi
 source scripts/lib/conda.sh
 need_conda duckdb-cli=1.5
-exec node --test --test-reporter=spec --test-timeout=300000 tests/exports/consumers.test.js
+exec timeout 900 node --test --test-reporter=spec tests/exports/consumers.test.js

@@ -6,4 +6,4 @@ set -euo pipefail
 (($#)) || set -- tests/web/*.test.js
 export ETWLENS_BIN=${ETWLENS_BIN:-build/etwlens}
 export ETWLENS_LISTED_TRACE=${ETWLENS_LISTED_TRACE:-build/bench/listed_trace}
-exec node --test --test-reporter=spec --test-concurrency=2 --test-timeout=300000 "$@"
+exec timeout 900 node --test --test-reporter=spec --test-concurrency=2 "$@"

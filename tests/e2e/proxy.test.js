@@ -72,12 +72,13 @@ async function startBox(stripsPrefix) {
   await until(() =>
     client.request("GET", "/healthz").catch(() => assert.equal(nginx.child.exitCode, null, nginx.output.stderr)),
   );
-  return { client, server, issuerUrl };
+  return { client, server, issuerUrl, stripsPrefix };
 }
 
-for (const stripsPrefix of process.platform === "win32" ? [] : [true, false]) {
-  const { client, server, issuerUrl } = await startBox(stripsPrefix);
+// Before the first test, since Node 18 runs `after` as soon as no test is waiting.
+const boxes = process.platform === "win32" ? [] : [await startBox(true), await startBox(false)];
 
+for (const { client, server, issuerUrl, stripsPrefix } of boxes) {
   describe(
     stripsPrefix
       ? "nginx takes the prefix off, and names it in a header"

@@ -1,7 +1,6 @@
 // An HTTP client that, unlike fetch, takes a certificate to trust and sends any header as it is given.
 import http from "node:http";
 import https from "node:https";
-import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 
 /**
@@ -23,8 +22,10 @@ import { buffer } from "node:stream/consumers";
  * @param {RequestOptions} [options]
  */
 export function openRequest(method, url, { token, ca, headers, signal, agent = false } = {}) {
-  const { origin, protocol } = new URL(url);
-  const outgoing = (protocol === "https:" ? https : http).request(origin, {
+  const { origin, protocol, hostname, port } = new URL(url);
+  const outgoing = (protocol === "https:" ? https : http).request({
+    hostname,
+    port,
     method,
     path: url.slice(origin.length) || "/",
     headers: { ...(token && { authorization: `Bearer ${token}` }), ...headers },
@@ -81,6 +82,18 @@ export function request(method, url, options = {}) {
 }
 
 /**
+ * Node 18's Readable.toWeb throws when a reader cancels.
+ * @param {http.IncomingMessage} message
+ */
+function webStreamOf(message) {
+  const chunks = message[Symbol.asyncIterator]();
+  return new ReadableStream({
+    pull: (stream) => chunks.next().then(({ done, value }) => (done ? stream.close() : stream.enqueue(value))),
+    cancel: () => void message.destroy(),
+  });
+}
+
+/**
  * A fetch that trusts this certificate, for the MCP clients.
  * @param {string} [ca]
  * @returns {(url: string | URL, init?: RequestInit) => Promise<Response>}
@@ -91,7 +104,7 @@ export function fetchTrusting(ca) {
     const { outgoing, incoming } = openRequest(method, String(url), options);
     outgoing.end(body);
     const message = await incoming;
-    return new Response(/** @type {ReadableStream} */ (Readable.toWeb(message)), {
+    return new Response(webStreamOf(message), {
       status: message.statusCode,
       headers: /** @type {Record<string, string>} */ (message.headers),
     });
