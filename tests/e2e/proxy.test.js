@@ -63,7 +63,7 @@ async function startBox(stripsPrefix) {
   const server = await startServer([...flags, ...endlessFlags, ...(stripsPrefix ? [] : ["--public-url", `${url}/`])], {
     dataDir,
   });
-  await once(reserved.close(), "close");
+  await new Promise((done) => reserved.close(done));
   const nginx = await startNginx(port, server.url, stripsPrefix);
   after(async () => {
     nginx.child.kill();
@@ -75,7 +75,6 @@ async function startBox(stripsPrefix) {
   return { client, server, issuerUrl, stripsPrefix };
 }
 
-// Before the first test, since Node 18 runs `after` as soon as no test is waiting.
 const boxes = process.platform === "win32" ? [] : [await startBox(true), await startBox(false)];
 
 for (const { client, server, issuerUrl, stripsPrefix } of boxes) {
