@@ -83,12 +83,14 @@ const cJSON *call_parse_json(struct call *call, const char *json) {
     return parsed && call_defer(call, delete_json, parsed) ? parsed : NULL;
 }
 
+void write_owner_id(struct call *call, const char *key, uint32_t id) {
+    json_int(call->out, key, id == UNKNOWN_ID ? -1 : (int64_t)id);
+}
+
 void write_process(struct call *call, uint32_t process) {
     const struct process *rows = call->trace->processes.items;
     uint32_t pid = rows[process].pid;
-    if (process) {
-        json_uint(call->out, "pid", pid);
-    }
+    write_owner_id(call, "pid", pid);
     const char *name = trace_text(call->trace, rows[process].name);
     json_string(call->out, "processName", *name ? name : "unknown");
     bool has_next = process + 1 < call->trace->processes.count;

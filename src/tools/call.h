@@ -71,7 +71,7 @@ void call_check_family(struct call *call, enum capability family, uint64_t found
 void call_check_events(struct call *call, const char *noun, struct family_counts counts, uint64_t found,
                        const char *how_to_record);
 
-// Only the trace's own faults: lost events, a wrapped buffer, a cut file.
+// Only the trace's own faults: lost events, a wrapped buffer, a cut file, unreadable processes and threads.
 void call_check_health(struct call *call);
 
 // "Recorded without stacks", or the share of the weight that has none.
@@ -102,6 +102,9 @@ struct page page_rows(struct call *call, const char *key, size_t count);
 // The same, where `lists` main lists are still to be written, this one included, and share the room that is left.
 struct page page_rows_sharing(struct call *call, const char *key, size_t count, unsigned lists);
 
+// A main list that no other list follows, so it takes their room too.
+struct page page_last_rows(struct call *call, const char *key, size_t count);
+
 // A short list beside the main one, or inside a row: the first `limit`, within 3 KB.
 struct page page_side(struct call *call, const char *key, size_t count, size_t limit);
 
@@ -116,7 +119,10 @@ bool page_next(struct page *page, size_t *index);
 
 // ---- Fields
 
-// pid and processName, and processStartUs if the pid has other lifetimes. The unknown process has no pid.
+// A pid or tid in a field that every row has: -1 if the trace does not give it.
+void write_owner_id(struct call *call, const char *key, uint32_t id);
+
+// pid and processName, and processStartUs if the pid has other lifetimes. The unknown process has pid -1.
 void write_process(struct call *call, uint32_t process);
 
 // The same for the thread's process, then tid, and threadName if it has one.

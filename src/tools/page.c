@@ -38,6 +38,11 @@ struct page page_rows(struct call *call, const char *key, size_t count) {
     return page_rows_sharing(call, key, count, 1);
 }
 
+struct page page_last_rows(struct call *call, const char *key, size_t count) {
+    return begin(call, key, count, (size_t)arg_int(call, "offset"), call_top(call),
+                 arg_was_given(call, "top") ? LARGEST_ANSWER : SIDE_LISTS_END);
+}
+
 struct page page_side(struct call *call, const char *key, size_t count, size_t limit) {
     size_t end = call->out->text.size + SIDE_LIST_SIZE;
     return begin(call, key, count, 0, limit, arg_was_given(call, "top") ? end : MIN(end, SIDE_LISTS_END));

@@ -5,6 +5,7 @@
 #include "analysis/lifetimes.h"
 #include "base/utf8.h"
 #include "tools/call.h"
+#include "tools/unread_records.h"
 
 // In characters. A command line can be 32,767 long, and a browser's often is thousands.
 enum { BRIEF_COMMAND_LINE = 300, CHOSEN_COMMAND_LINE = 4000, LONGEST_NAME = 300 };
@@ -22,9 +23,7 @@ static void write_process_row(struct call *call, const struct process_usage *usa
     struct json_writer *out = call->out;
     json_begin_object(out, NULL);
     json_uint(out, "pid", process->pid);
-    if (process->parent_pid != UNKNOWN_ID) {
-        json_uint(out, "parentPid", process->parent_pid);
-    }
+    write_owner_id(call, "parentPid", process->parent_pid);
     write_shortened(call, "name", trace_text(trace, process->name), LONGEST_NAME);
     write_us(call, "startUs", process->start_ns);
     write_us(call, "endUs", process->end_ns);
@@ -56,6 +55,7 @@ static void check_cpu_time(struct call *call) {
     if (cpu_time_is_from_switches(trace)) {
         call_warn(call, "cpu_from_switches", "The trace has no CPU samples, so cpuUs comes from context switches.");
         call_check_family(call, HAS_CSWITCH, 1);
+        check_supporting_records(call, "CPU samples", HOOKS(0x0F2E));
     } else {
         call_check_family(call, HAS_CPU_SAMPLES, trace->samples.count);
     }
@@ -91,9 +91,10 @@ static bool answer_processes(struct call *call) {
                           "Record with ProcessThread, as every profile of capture.ps1 does.");
     }
     check_cpu_time(call);
+    check_image_records(call);
     json_uint(call->out, "totalCount", kept);
     json_uint(call->out, "idleProcessesHidden", hidden);
-    struct page page = page_rows(call, "rows", kept);
+    struct page page = page_last_rows(call, "rows", kept);
     for (size_t i; page_next(&page, &i);) {
         write_process_row(call, &usages.items[i]);
     }
@@ -139,6 +140,7 @@ static bool answer_threads(struct call *call) {
         return fail_out_of_memory(call->err);
     }
     check_threads(call, &usages);
+    check_supporting_records(call, "CPU samples", HOOKS(0x0F2E));
     if (process) {
         write_process(call, process);
     } else if (arg_has(call, "pid")) {
@@ -147,7 +149,7 @@ static bool answer_threads(struct call *call) {
     }
     json_uint(call->out, "totalThreads", usages.rows.count);
     json_uint(call->out, "peakConcurrentThreads", usages.peak_alive);
-    struct page page = page_rows(call, "threads", usages.rows.count);
+    struct page page = page_last_rows(call, "threads", usages.rows.count);
     for (size_t i; page_next(&page, &i) && usages.rows.items;) {
         write_thread_row(call, &usages.rows.items[i]);
     }
@@ -161,7 +163,7 @@ const struct tool process_tools[] = {
         .description = "Lists processes with their CPU time, lifetime, command line, user and exit code. Use it to "
                        "find the pid for other tools.",
         .details =
-            "`rows[]{pid, parentPid?, name, startUs, endUs, wallUs, cpuUs, samples, waitRatio?, imageLoadCount, "
+            "`rows[]{pid, parentPid, name, startUs, endUs, wallUs, cpuUs, samples, waitRatio?, imageLoadCount, "
             "traceResident, exitCode?, user?, commandLine?, services?, is32Bit?, isInferred?}`, one for each lifetime "
             "of a pid, with `totalCount` and `idleProcessesHidden`. `cpuUs` is samples times their interval, or "
             "running "

@@ -4,6 +4,7 @@
 #include "tools/any_source_tools.h"
 #include "tools/call_stacks.h"
 #include "tools/registry.h"
+#include "tools/unread_records.h"
 
 enum { MOST_BUCKETS = 1000, UNUSUAL_SHOWN = 10 };
 
@@ -225,6 +226,9 @@ static bool answer_timeline(struct call *call) {
         call_check_family(call, HAS_CPU_SAMPLES, call->trace->samples.count);
         call_warn(call, "no_sources",
                   "There is no series to show. Name other sources; inspect_trace tells which have data.");
+    }
+    if (!arg_was_given(call, "sources")) { // a source whose records are all unreadable has no series
+        check_all_records(call);
     }
     if (!find_intervals(call, &timeline)) {
         return fail_out_of_memory(call->err);

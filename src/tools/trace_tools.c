@@ -6,6 +6,7 @@
 #include "base/timestamp.h"
 #include "tools/arg_values.h"
 #include "tools/call_symbols.h"
+#include "tools/unread_records.h"
 
 enum { LONGEST_FACT = 200 };
 
@@ -60,22 +61,6 @@ void call_check_names_recorded(struct call *call) {
     }
 }
 
-static void check_records(struct call *call) {
-    const struct trace *trace = call->trace;
-    uint64_t damaged = 0, unknown = 0;
-    for (size_t kind = 0; kind < trace->kinds.count; kind++) {
-        damaged += trace->kinds.items[kind].damaged;
-        unknown += trace->kinds.items[kind].unknown_version;
-    }
-    if (damaged) {
-        call_warn(call, "damaged_records", "%" PRIu64 " records are damaged; inspect_trace shows which.", damaged);
-    }
-    if (unknown) {
-        call_warn(call, "unknown_event_version",
-                  "%" PRIu64 " records have a version that etwlens cannot read; inspect_trace shows which.", unknown);
-    }
-}
-
 static void write_machine(struct call *call) {
     static const char *const architectures[] = {"", "x86", "x64", "arm64"};
     const struct trace *trace = call->trace;
@@ -105,7 +90,7 @@ static void write_machine(struct call *call) {
 static bool answer_load(struct call *call) {
     call_check_health(call);
     call_check_names_recorded(call);
-    check_records(call);
+    check_all_records(call);
     write_trace_summary(call);
     json_uint(call->out, "recordCount", call->trace->facts.record_count);
     json_bool(call->out, "complete", trace_is_complete(call->trace));

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "tools/call.h"
+#include "tools/unread_records.h"
 
 enum { MAX_WARNINGS = 24 };
 
@@ -101,6 +102,7 @@ void call_check_health(struct call *call) {
                   " unread bytes are missing. Copy or upload the file again.",
                   health->damaged_buffers, health->unread_bytes);
     }
+    check_lifetime_records(call);
 }
 
 static void check_empty(struct call *call, const char *noun, struct family_counts counts, const char *how_to_record) {
@@ -124,15 +126,7 @@ void call_check_events(struct call *call, const char *noun, struct family_counts
     if (!found) {
         check_empty(call, noun, counts, how_to_record);
     }
-    if (counts.damaged) {
-        call_warn(call, "damaged_records", "%" PRIu64 " records of %s are damaged and are left out.", counts.damaged,
-                  noun);
-    }
-    if (counts.unknown_version) {
-        call_warn(call, "unknown_event_version",
-                  "%" PRIu64 " records of %s have a version that etwlens cannot read, and are left out.",
-                  counts.unknown_version, noun);
-    }
+    check_unread_counts(call, noun, counts);
     call_check_health(call);
 }
 
@@ -144,9 +138,11 @@ void call_check_family(struct call *call, enum capability family, uint64_t found
                                       : arena_format(call->arena, "Record with %s.", events);
     call_check_events(call, advice->noun ? advice->noun : "such events", trace_family_counts(call->trace, family),
                       found, how);
+    check_family_supports(call, family);
 }
 
 void call_check_stacks(struct call *call, const char *noun, uint64_t weight_without_stack, uint64_t weight) {
+    check_stack_records(call);
     if (weight && weight_without_stack >= weight) {
         call_warn(call, "stacks_not_recorded",
                   "These %s were recorded without stacks: the totals are right, but no caller is known. Add the "

@@ -52,6 +52,21 @@ static bool belongs_to(const struct family *family, const struct event_identity 
     return false;
 }
 
+// Processes, threads and images only ever gain fields, so a newer version of those is counted but also decoded.
+static bool decodes_newer(const struct event_identity *identity) {
+    return identity->version && (is_kernel_hook(identity, 0x0301, 0x030A) || is_kernel_hook(identity, 0x0501, 0x0504) ||
+                                 is_kernel_hook(identity, 0x1402, 0x140A));
+}
+
+void family_counts_add(struct family_counts *counts, const struct event_kind *kind) {
+    uint64_t left_out = decodes_newer(&kind->identity) ? 0 : kind->unknown_version;
+    counts->count += kind->count - MIN(kind->count, kind->damaged + left_out);
+    counts->with_stack += kind->with_stack;
+    counts->damaged += kind->damaged;
+    counts->unknown_version += left_out;
+    counts->newer_version += kind->unknown_version - left_out;
+}
+
 struct family_counts trace_family_counts(const struct trace *trace, enum capability capability) {
     const struct family *family = &families[capability];
     struct family_counts counts = {.was_enabled = trace->facts.kernel_masks[family->mask] & family->mask_bits};
@@ -60,12 +75,7 @@ struct family_counts trace_family_counts(const struct trace *trace, enum capabil
         if (capability == HAS_STACK_WALKS) {
             counts.count = counts.with_stack += kind->with_stack;
         } else if (belongs_to(family, &kind->identity)) {
-            // Images and threads only ever gain fields, so a newer version of those is counted but also decoded.
-            bool decodes_newer = capability == HAS_IMAGE_LOAD || capability == HAS_THREAD_EVENTS;
-            counts.count += kind->count - MIN(kind->count, kind->damaged + (decodes_newer ? 0 : kind->unknown_version));
-            counts.with_stack += kind->with_stack;
-            counts.damaged += kind->damaged;
-            counts.unknown_version += kind->unknown_version;
+            family_counts_add(&counts, kind);
         }
     }
     return counts;

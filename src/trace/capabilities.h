@@ -34,9 +34,12 @@ struct family_counts {
     uint64_t count; // those that could be decoded
     uint64_t with_stack;
     uint64_t damaged;
-    uint64_t unknown_version;
-    bool was_enabled; // the kernel's masks show that it was being recorded, whether or not anything happened
+    uint64_t unknown_version; // and so left out
+    uint64_t newer_version;   // read as the newest known one, and so in `count`
+    bool was_enabled;         // the kernel's masks show that it was being recorded, whether or not anything happened
 };
+
+void family_counts_add(struct family_counts *counts, const struct event_kind *kind);
 
 struct family_counts trace_family_counts(const struct trace *trace, enum capability capability);
 

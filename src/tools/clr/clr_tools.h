@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/call_stacks.h"
+#include "tools/unread_records.h"
 
 extern const struct tool gc_tools[], runtime_work_tools[], clr_stack_tools[];
 
@@ -10,10 +11,6 @@ extern const struct stack_source clr_alloc_stacks, clr_exception_stacks, clr_con
 enum { TOP_TYPES = 20, TYPE_NAME_CHARACTERS = 400 };
 
 #define RECORD_GC_EVENTS "Record the .NET runtime's GC keyword, as the DotNet profile does."
-
-// The runtime's records with any of these ids. The list ends in 0.
-struct family_counts count_clr_records(const struct trace *trace, const uint16_t *ids);
-#define CLR_IDS(...) ((const uint16_t[]){__VA_ARGS__, 0})
 
 // The `pid` field, if the caller gave one.
 void echo_pid(struct call *call);

@@ -111,7 +111,7 @@ static bool answer_gc_analysis(struct call *call) {
     if (arg_is(call, "orderBy", "pause")) {
         SELECT_FIRST(call->arena, &summary.gcs, call_rows_wanted(call), by_longest_pause, call->trace->gcs.items);
     }
-    struct page page = page_rows(call, "events", summary.gcs.count);
+    struct page page = page_last_rows(call, "events", summary.gcs.count);
     for (size_t i; page_next(&page, &i);) {
         write_collection(call, &call->trace->gcs.items[summary.gcs.items[i]]);
     }
@@ -153,7 +153,7 @@ static bool answer_heap_stats(struct call *call) {
         json_uint(call->out, "maxHeapBytes", trend->max_bytes);
         json_end_object(call->out);
     }
-    page = page_rows(call, "rows", history.rows.count);
+    page = page_last_rows(call, "rows", history.rows.count);
     for (size_t i; page_next(&page, &i);) {
         write_heap_stats(call, &trace->heap_stats.items[history.rows.items[i]]);
     }

@@ -6,7 +6,7 @@
 #include "base/select.h"
 #include "tools/clr/clr_tools.h"
 
-enum { FINALIZERS_END = 13, FINALIZED_OBJECT = 29, METHOD_NAME_CHARACTERS = 1000 };
+enum { FINALIZERS_END = 13, TYPE_NAMES = 15, FINALIZED_OBJECT = 29, METHOD_LOAD = 143, METHOD_NAME_CHARACTERS = 1000 };
 
 static int by_longest_compilation(const void *first, const void *second, const void *context) {
     const struct trace *trace = context;
@@ -52,6 +52,7 @@ static bool answer_jit_analysis(struct call *call) {
     counts.count = MAX(counts.count, trace->compilations.count);
     call_check_events(call, ".NET JIT compilations", counts, work.rows.count + work.cut_count,
                       "Record the .NET runtime's JIT keyword at verbose level, as the DotNet profile does.");
+    check_supporting_clr_records(call, ".NET method loads", CLR_IDS(METHOD_LOAD));
     check_window_edges(call, "compilations", work.cut_count);
     if (untimed_count) {
         call_warn(call, "untimed_compilations",
@@ -64,7 +65,7 @@ static bool answer_jit_analysis(struct call *call) {
     json_uint(call->out, "totalIlBytes", il_bytes);
     json_uint(call->out, "totalNativeBytes", native_bytes);
     SELECT_FIRST(call->arena, &work.rows, call_rows_wanted(call), by_longest_compilation, trace);
-    struct page page = page_rows(call, "topMethods", work.rows.count);
+    struct page page = page_last_rows(call, "topMethods", work.rows.count);
     for (size_t i; page_next(&page, &i);) {
         write_compilation(call, &trace->compilations.items[work.rows.items[i]]);
     }
@@ -83,6 +84,7 @@ static bool answer_finalizer_analysis(struct call *call) {
     for (size_t i = 0; i < work.rows.count; i++) {
         run_count += trace->finalizer_batches.items[work.rows.items[i]].count;
     }
+    check_supporting_clr_records(call, ".NET type names", CLR_IDS(TYPE_NAMES));
     call_check_events(call, ".NET finalizer events",
                       count_clr_records(trace, CLR_IDS(FINALIZERS_END, FINALIZED_OBJECT)),
                       work.rows.count + work.cut_count + object_count, RECORD_GC_EVENTS);
@@ -106,7 +108,7 @@ static bool answer_finalizer_analysis(struct call *call) {
         json_uint(out, "count", types.rows.items[i].count);
         json_end_object(out);
     }
-    page = page_rows(call, "batches", work.rows.count);
+    page = page_last_rows(call, "batches", work.rows.count);
     for (size_t i; page_next(&page, &i);) {
         const struct finalizer_batch *batch = &trace->finalizer_batches.items[work.rows.items[i]];
         json_begin_object(out, NULL);

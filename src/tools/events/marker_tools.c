@@ -4,7 +4,7 @@
 
 static void write_event_counts(struct call *call, const struct event_catalog *catalog, const uint64_t *by_kind) {
     struct name_counts rows = count_by_event_name(call->arena, catalog, by_kind);
-    struct page page = page_rows(call, "counts", rows.count);
+    struct page page = page_last_rows(call, "counts", rows.count);
     for (size_t i; page_next(&page, &i);) {
         const struct kind_description *kind = &catalog->kinds[rows.items[i].kind];
         const struct event_identity *identity = &call->trace->kinds.items[rows.items[i].kind].identity;
@@ -54,7 +54,7 @@ static void write_process_counts(struct call *call, const uint64_t *by_process) 
     }
     rows.count = kept;
     SORT_ARRAY(call->arena, &rows, compare_counts, NULL);
-    struct page page = page_rows(call, "counts", rows.count);
+    struct page page = page_last_rows(call, "counts", rows.count);
     for (size_t i; page_next(&page, &i) && rows.items;) {
         const struct process_count *row = &rows.items[i];
         json_begin_object(call->out, NULL);
@@ -71,7 +71,7 @@ static void write_process_counts(struct call *call, const uint64_t *by_process) 
 
 static bool write_rows(struct call *call, const struct event_catalog *catalog, const struct marker_matches *matches) {
     struct event_decoder decoder = {.arena = call->arena, .catalog = catalog};
-    struct page page = page_rows(call, "rows", matches->count - matches->stack_records);
+    struct page page = page_last_rows(call, "rows", matches->count - matches->stack_records);
     for (size_t i; page_next(&page, &i);) {
         const struct event *event = &call->trace->events.items[matches->first_rows.items[i]];
         if (!event_decode(&decoder, event, call->err)) {
@@ -79,7 +79,7 @@ static bool write_rows(struct call *call, const struct event_catalog *catalog, c
         }
         json_begin_object(call->out, NULL);
         write_event(call, &decoder, FIELDS_AS_TEXT);
-        json_int(call->out, "threadId", event->thread ? (int64_t)call->trace->threads.items[event->thread].tid : -1);
+        write_owner_id(call, "threadId", call->trace->threads.items[event->thread].tid);
         json_end_object(call->out);
     }
     call_check_decoding(call, &decoder);

@@ -82,27 +82,6 @@ void check_file_names(struct call *call, uint64_t unnamed_bytes, uint64_t bytes)
     check_supporting_records(call, "file names", HOOKS(0x0400, 0x0420, 0x0423, 0x0424));
 }
 
-void check_supporting_records(struct call *call, const char *noun, const uint16_t *hooks) {
-    uint64_t damaged = 0;
-    uint64_t unknown_version = 0;
-    for (size_t i = 0; i < call->trace->kinds.count; i++) {
-        const struct event_kind *kind = &call->trace->kinds.items[i];
-        for (const uint16_t *hook = hooks; *hook; hook++) {
-            bool matches = is_kernel_hook(&kind->identity, *hook, *hook);
-            damaged += matches ? kind->damaged : 0;
-            unknown_version += matches ? kind->unknown_version : 0;
-        }
-    }
-    if (damaged) {
-        call_warn(call, "damaged_records", "%" PRIu64 " records of %s are damaged and are left out.", damaged, noun);
-    }
-    if (unknown_version) {
-        call_warn(call, "unknown_event_version",
-                  "%" PRIu64 " records of %s have a version that etwlens cannot read, and are left out.",
-                  unknown_version, noun);
-    }
-}
-
 // These repeat the kernel logger's events where both are recorded, so they are never added to them.
 static const struct other_provider {
     enum capability family;

@@ -3,6 +3,7 @@
 
 #include "analysis/io/rankings.h"
 #include "tools/call_stacks.h"
+#include "tools/unread_records.h"
 
 extern const struct tool file_tools[], disk_tools[], memory_tools[], leak_tools[], net_tools[], system_tools[],
     inspect_tools[];
@@ -33,11 +34,6 @@ bool write_top_processes(struct call *call, const struct source_query *query, co
 
 // Warns of the share of bytes in files that nothing names, and of file name records that could not be decoded.
 void check_file_names(struct call *call, uint64_t unnamed_bytes, uint64_t bytes);
-
-// Warns of undecoded kernel records that an answer rests on, though they are not the family that it counts.
-// `hooks` ends in 0.
-void check_supporting_records(struct call *call, const char *noun, const uint16_t *hooks);
-#define HOOKS(...) ((const uint16_t[]){__VA_ARGS__, 0})
 
 // The same for heap frees.
 void check_heap_frees(struct call *call);

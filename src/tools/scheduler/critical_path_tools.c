@@ -4,6 +4,7 @@
 #include "analysis/scheduler/critical_path.h"
 #include "analysis/scheduler/stack_drivers.h"
 #include "tools/scheduler/scheduler_tools.h"
+#include "tools/unread_records.h"
 
 enum { TOP_PROCESSES = 20, TOP_CAUSES = 5, TOP_STUCK_THREADS = 5, MAX_VIA = 8, SEGMENTS_END = 17000 };
 
@@ -275,6 +276,7 @@ static bool answer_critical_path(struct call *call) {
         write_us(call, "endUs", answer.end_ns);
     }
     call_check_family(call, HAS_CSWITCH, answer.path.segments.count);
+    check_stack_records(call);
     check_timeline(call, 0);
     if (call->trace->ready_events.count) {
         call_check_family(call, HAS_READY_THREAD, call->trace->ready_events.count);

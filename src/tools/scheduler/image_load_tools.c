@@ -35,7 +35,7 @@ static bool begin_loads(struct call *call, struct image_loads *loads) {
 }
 
 static void write_loads(struct call *call, const char *key, const struct image_load *loads, size_t count) {
-    struct page page = page_rows(call, key, count);
+    struct page page = page_last_rows(call, key, count);
     for (size_t i; page_next(&page, &i);) {
         write_image_load(call, &loads[i]);
     }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "tools/scheduler/scheduler_tools.h"
+#include "tools/unread_records.h"
 
 enum { TOP_SIDE_ROWS = 8, WORRYING_GAP_US = 1000000 };
 
@@ -84,6 +85,8 @@ static void write_summary(struct call *call, const struct spawns *spawns, const 
     write_drivers(call, "topDrivers", &activity.drivers, TOP_SIDE_ROWS);
     write_process_times(call, "ranMeanwhile", &running, TOP_SIDE_ROWS);
     check_timeline(call, 0);
+    check_supporting_records(call, "context switches", HOOKS(0x0524, 0x0525));
+    check_stack_records(call);
     if (gaps.count && !activity.has_stacks) {
         call_warn(call, "stacks_not_recorded",
                   "The creating threads have no stacks in these gaps, so a driver may go unnamed. ranMeanwhile shows "

@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "tools/registry.h"
 #include "tools/scheduler/scheduler_tools.h"
+#include "tools/unread_records.h"
 
 enum {
     LEAST_TELLING_CPU_US = 5000, // below this a ratio is mostly sampling noise
@@ -153,7 +154,7 @@ static bool write_candidate(struct call *call, const struct candidate *candidate
                 summary->size ? "\n" : "", name, process->pid, candidate->wall_us, candidate->cpu_us);
     json_begin_object(call->out, NULL);
     json_uint(call->out, "pid", process->pid);
-    json_uint(call->out, "parentPid", process->parent_pid == UNKNOWN_ID ? 0 : process->parent_pid);
+    write_owner_id(call, "parentPid", process->parent_pid);
     json_string(call->out, "name", name);
     write_us(call, "processStartUs", process->start_ns);
     json_uint(call->out, "wallUs", candidate->wall_us);
@@ -190,6 +191,9 @@ static bool answer_slow_startup(struct call *call) {
         call_check_family(call, HAS_CSWITCH, call->trace->context_switches.count);
         check_timeline(call, 0);
     }
+    check_supporting_records(call, "CPU samples", HOOKS(0x0F2E));
+    check_family_supports(call, HAS_CPU_SAMPLES);
+    check_stack_records(call);
     if (!call->trace->samples.count && call->trace->context_switches.count) {
         call_warn(call, "cpu_from_switches", "The trace has no CPU samples, so cpuUs comes from context switches.");
     } else if (!call->trace->samples.count) {

@@ -8,6 +8,7 @@
 #include "tools/call_stacks.h"
 #include "tools/call_symbols.h"
 #include "tools/symbols/symbol_tools.h"
+#include "tools/unread_records.h"
 
 struct module_row {
     uint32_t module;
@@ -61,6 +62,7 @@ static bool list_modules(struct diagnosis *job) {
     } else {
         call_check_health(call);
     }
+    check_stack_records(call);
     for (uint32_t frame = 0; !is_scoped && frame < trace->frames.count; frame++) {
         count_frame(job, frame, false);
     }

@@ -2,6 +2,7 @@
 
 #include "tools/call_events.h"
 #include "tools/scheduler/scheduler_tools.h"
+#include "tools/unread_records.h"
 
 enum { TOP_UNCHANGED = 5 };
 
@@ -111,6 +112,7 @@ static void check_trace(struct call *call, const struct triage_report *report) {
         has_hang |= report->findings.items[i].kind == FINDING_HANG;
     }
     call_check_health(call);
+    check_all_records(call);
     check_timeline(call, has_hang);
     if (!report->was_checked[FINDING_HOT_THREAD]) {
         call_warn(call, "event_class_not_observed",

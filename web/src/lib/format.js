@@ -72,4 +72,4 @@ export function words(name) {
 
 /** @param {{pid?: number, processName?: string}} row */
 export const processLabel = ({ pid, processName = "(unknown)" }) =>
-  pid === undefined ? processName : `${processName} (${pid})`;
+  pid === undefined || pid < 0 ? processName : `${processName} (${pid})`;
