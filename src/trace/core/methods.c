@@ -249,8 +249,12 @@ static void publish(struct methods *state) {
     DECODING_PUBLISH(job, il_offsets, &state->il_offsets);
 }
 
-// A process that was running when recording began compiled its code earlier, so only a rundown can name it.
-static bool needs_rundown(const struct loader *loader) {
+// A process that was running when recording began compiled its code earlier, so only a rundown can name it. The same
+// goes for all code when method loads were not recorded.
+static bool needs_rundown(const struct loader *loader, bool has_methods) {
+    if (!has_methods) {
+        return true;
+    }
     for (size_t row = 0; row < loader->events.count; row++) {
         const struct event *event = &loader->events.items[row];
         if (!loader->processes[event->process].has_start &&
@@ -285,7 +289,8 @@ static void run(struct decoding *job) {
     for (size_t i = 0; i < loader->kinds.count; i++) {
         has_runtime_events |= is_from(&loader->kinds.items[i].identity, &clr_provider);
     }
-    job->trace->health.lacks_clr_rundown = has_runtime_events && !state.has_rundown && needs_rundown(loader);
+    job->trace->health.lacks_clr_rundown =
+        has_runtime_events && !state.has_rundown && needs_rundown(loader, state.rows.count > 1);
 }
 
 const struct decoder method_decoder = {wants, run};

@@ -40,6 +40,23 @@ Test(load_trace, warns_of_a_runtime_with_no_rundown) {
     cr_expect(!has_warning(ask(etl, "load_trace", "{}"), "no_clr_rundown"));
 }
 
+Test(load_trace, a_runtime_that_started_in_the_trace_needs_a_rundown_or_its_method_loads) {
+    struct etl_builder *etl = scenario();
+    etl_add_process(etl, (struct etl_process){.pid = 120, .name = "late.exe", .start_us = 10});
+    etl_add_thread(etl, (struct etl_thread){.pid = 120, .tid = 124, .start_us = 20});
+    etl_add_gc(etl, (struct etl_gc){.us = 100, .tid = 124, .pause_us = 50, .number = 1});
+    cr_expect(has_warning(ask(etl, "load_trace", "{}"), "no_clr_rundown"));
+    etl_add_compilation(etl, (struct etl_compilation){.us = 30,
+                                                      .tid = 124,
+                                                      .method_id = 1,
+                                                      .address = 0x1000,
+                                                      .size = 16,
+                                                      .type = "T",
+                                                      .name = "M",
+                                                      .signature = "void  ()"});
+    cr_expect(!has_warning(ask(etl, "load_trace", "{}"), "no_clr_rundown"));
+}
+
 Test(unload_trace, frees_the_trace_once_and_keeps_the_file) {
     const char *path = TRACE_PATH(scenario());
     expect_answer(path, "unload_trace", "{}", "{'cacheEntryRetired': false}");
