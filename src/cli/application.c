@@ -80,6 +80,7 @@ bool application_open(struct settings *settings, enum application_kind kind, str
         return fail_out_of_memory(err);
     }
     *services->schemas = (struct schema_library){settings->manifest_folders.items, settings->manifest_folders.count};
+    services->call_seconds = is_server ? settings->call_seconds : 0;
     services->store = store_open(&settings->store, err);
     services->symbols = services->store ? symbol_service_create(&settings->symbols, err) : NULL;
     return services->symbols != NULL;

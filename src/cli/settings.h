@@ -54,7 +54,7 @@ struct settings {
     struct symbol_settings symbols;
 
     struct http_options http;
-    unsigned jobs_per_user;
+    unsigned jobs_per_user, call_seconds;
     struct words oidc_roles;
     const char *oidc_default_role;
     bool serves_example;

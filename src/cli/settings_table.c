@@ -64,6 +64,8 @@ static const struct setting table[] = {
      "Requests of one user; 0 is no limit", .fallback = "60000", .max = 100000000},
     {"jobs-per-user", SETTING_COUNT, AT(jobs_per_user), "N", "serve",
      "Unfinished tool calls of one user; 0 is no limit", .fallback = "128", .max = WORKER_POOL_MAX_JOBS},
+    {"call-seconds", SETTING_COUNT, AT(call_seconds), "N", "serve", "How long one tool call may run; 0 is no limit",
+     .fallback = "3600", .max = 604800},
     {"max-connections", SETTING_COUNT, AT(http.max_connections), "N", "serve",
      "Open connections, of which one remote address may have half", .fallback = "512", .max = 16384},
     {"idle-seconds", SETTING_COUNT, AT(http.idle_seconds), "N", "serve",

@@ -3,6 +3,7 @@
 #include "base/platform/system.h"
 #include "store/audit.h"
 #include "tools/call_state.h"
+#include "tools/time_limit.h"
 
 enum { MAX_CALL_DEPTH = 3 };
 
@@ -133,7 +134,14 @@ static bool run(const struct tool_services *services, const struct tool_request 
 
 bool tool_run(const struct tool_services *services, const struct tool_request *request, struct arena *arena,
               struct tool_answer *answer, struct error *err) {
-    return run(services, request, NULL, arena, answer, err);
+    struct time_limit limit;
+    struct tool_request limited = *request;
+    limited.progress = time_limit_begin(&limit, services->call_seconds, request->progress);
+    bool ok = run(services, &limited, NULL, arena, answer, err);
+    if (!ok) {
+        time_limit_explain(&limit, err);
+    }
+    return ok;
 }
 
 bool call_continues(struct call *call) {

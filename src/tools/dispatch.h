@@ -12,6 +12,7 @@ struct tool_services {
     struct store *store;
     struct symbol_service *symbols;
     struct schema_library *schemas; // manifests from --manifest-dir; may be NULL
+    unsigned call_seconds;          // after which a call is stopped; 0 for no limit
 };
 
 // In a fixed order.

@@ -46,6 +46,16 @@ describe("limits", { concurrency: true }, () => {
     assert.equal((await server.as(bob).request("GET", "/whoami")).status, 200);
   });
 
+  test("run time: a call is stopped, and its worker is free again", async (t) => {
+    const server = await serverFor(t, ["--call-seconds", "1", "--workers", "1", "--example"]);
+    const [{ traceId: path }] = (await server.api("list_traces")).traces;
+    const sql = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n";
+    const { json } = await server.request("POST", "/api/query_sql", { json: { path, sql, timeoutSeconds: 300 } });
+    assert.equal(json.error.code, "timed_out");
+    assert.match(json.error.message, /limit of 1 s.*--call-seconds/);
+    assert.equal((await server.api("list_traces")).traces.length, 1);
+  });
+
   test("memory: a request that does not fit fails alone", async (t) => {
     const server = await serverFor(t, ["--memory-limit", "3M"]);
     const padded = { name: "list_traces", arguments: { search: "x".repeat(3 << 20) } };
