@@ -65,7 +65,7 @@ target_link_libraries(etwlens PRIVATE cli)
 include(cmake/web.cmake)
 
 add_subdirectory(bench)
-if(ETWLENS_FUZZERS)
+if(ETWLENS_FUZZERS OR ETWLENS_TESTS)
     add_subdirectory(tests/fuzz)
 endif()
 if(ETWLENS_TESTS)

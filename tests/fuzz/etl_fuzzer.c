@@ -5,7 +5,7 @@ enum { TOOL_GROUPS = 16 };
 
 void write_seeds(struct arena *arena) {
     for (unsigned i = 0; i < TOOL_GROUPS + TRACE_VARIANTS; i++) {
-        struct bytes trace = varied_trace(arena, i < TOOL_GROUPS ? 0 : i - TOOL_GROUPS);
+        struct bytes trace = varied_trace(arena, i < TOOL_GROUPS ? TRACE_PLAIN : i - TOOL_GROUPS);
         uint8_t *seed = arena_copy(arena, trace.data, trace.size);
         seed[trace.size] = (uint8_t)i;
         add_seed((struct bytes){seed, trace.size + 1});
@@ -37,7 +37,7 @@ void fuzz(struct arena *arena, struct bytes input) {
         return;
     }
     for (size_t i = input.data[input.size - 1] % TOOL_GROUPS; i < tool_count(); i += TOOL_GROUPS) {
-        if (tool_at(i)->arg_groups & ARGS_TRACE && !tool_at(i)->effects) {
+        if (tool_at(i)->arg_groups & ARGS_TRACE && !(tool_at(i)->effects & EFFECT_WRITES)) {
             ask(arena, tool_at(i), path);
         }
     }

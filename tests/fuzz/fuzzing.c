@@ -83,22 +83,6 @@ const struct tool_services *fuzz_services(void) {
     return &services;
 }
 
-cJSON *example_for(const struct tool *tool, const char *path) {
-    const struct {
-        const char *name, *value;
-    } replacements[] = {{"path", path}, {"baselinePath", path}, {"pid", "40"}, {"tid", "44"}, {"processName", "app"}};
-    cJSON *args = cJSON_Parse(tool->example);
-    for (size_t i = 0; i < COUNT_OF(replacements); i++) {
-        if (cJSON_HasObjectItem(args, replacements[i].name)) {
-            cJSON_ReplaceItemInObject(args, replacements[i].name, cJSON_CreateString(replacements[i].value));
-        }
-    }
-    return args;
-}
-
-int LLVMFuzzerInitialize(int *argc, char ***argv);
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
 int LLVMFuzzerInitialize(UNUSED int *argc, UNUSED char ***argv) {
     folder = getenv("ETWLENS_FUZZ_FOLDER");
     if (!folder) {

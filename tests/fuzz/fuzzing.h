@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/platform/file.h"
-#include "tools/dispatch.h"
+#include "support/varied_trace.h"
 
 // `arena` is freed after each input.
 void fuzz(struct arena *arena, struct bytes input);
@@ -10,6 +10,10 @@ void write_seeds(struct arena *arena);
 
 void add_seed(struct bytes seed);
 void add_text_seed(const char *text);
+
+// libFuzzer calls these, or else seeded_pass.c does.
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 // Ends the run as a finding.
 #define REQUIRE(condition) ((condition) ? (void)0 : report_finding(#condition, ""))
@@ -28,10 +32,3 @@ const char *work_file(struct arena *arena, const char *name, struct bytes conten
 // Offline, with that folder as the only trace root, and a user who may name nothing outside it.
 const struct tool_services *fuzz_services(void);
 extern const struct caller fuzz_caller;
-
-// A small trace with events of every family.
-struct bytes varied_trace(struct arena *arena, unsigned variant);
-enum { TRACE_VARIANTS = 4 };
-
-// A tool's example, with that trace and its busiest process in place of the made-up ones.
-cJSON *example_for(const struct tool *tool, const char *path);

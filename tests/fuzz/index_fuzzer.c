@@ -10,7 +10,7 @@ static const char *trace_path;
 void write_seeds(struct arena *arena) {
     struct error err = {0};
     const char *path = work_path(arena, "sound");
-    trace_path = work_file(&lasting, "app.etl", varied_trace(arena, 0));
+    trace_path = work_file(&lasting, "app.etl", varied_trace(arena, TRACE_PLAIN));
     struct trace *trace = trace_load_path(trace_path, 1, &err);
     REQUIRE(trace && trace_index_write(trace, path, "key", NULL, &err) &&
             whole_file_read(&lasting, path, SIZE_MAX - 1, &sound, &err));

@@ -7,7 +7,7 @@ static struct mcp_server *server;
 void write_seeds(struct arena *arena) {
     server = mcp_server_create(fuzz_services(), NULL, &(struct error){0});
     REQUIRE(server);
-    work_file(arena, "traces/app.etl", varied_trace(arena, 0));
+    work_file(arena, "traces/app.etl", varied_trace(arena, TRACE_PLAIN));
     const char *meta = "\"_meta\":{\"progressToken\":1,\"" MCP_META_VERSION "\":\"" MCP_STATELESS_VERSION
                        "\",\"io.modelcontextprotocol/clientCapabilities\":{}}";
     const char *head = "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":";

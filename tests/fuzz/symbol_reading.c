@@ -1,6 +1,20 @@
 #include "fuzz/symbol_reading.h"
 
+#include "base/utf8.h"
+#include "base/whole_file.h"
 #include "symbols/formats/portable_pdb.h"
+#include "symbols/source/locators.h"
+
+const char *built_program(struct arena *arena, unsigned machine, const char *extension) {
+    static const char *const names[MACHINE_COUNT] = {"x86_64", "i686", "aarch64"};
+    return arena_format(arena, PROGRAMS_FOLDER "/%s.%s", names[machine], extension);
+}
+
+void add_file_seed(struct arena *arena, const char *path) {
+    struct bytes content;
+    REQUIRE(whole_file_read(arena, path, INT32_MAX, &content, &(struct error){0}));
+    add_seed(content);
+}
 
 static void walk(struct arena *arena, const struct symbol_table *table) {
     enum { MOST_ROWS = 64, MOST_SOURCE = 1 << 20 };
@@ -10,7 +24,8 @@ static void walk(struct arena *arena, const struct symbol_table *table) {
         for (uint32_t step = 0; step <= 4; step++) {
             size_t count = symbol_table_frames(table, function->start + function->size / 4 * step, frames);
             for (size_t i = 0; i < count; i++) {
-                (void)symbol_frame_name(arena, table, &frames[i]);
+                const char *name = symbol_frame_name(arena, table, &frames[i]);
+                REQUIRE(utf8_is_valid(name, strlen(name)));
                 (void)symbol_table_file(table, frames[i].file);
             }
         }
@@ -21,6 +36,9 @@ static void walk(struct arena *arena, const struct symbol_table *table) {
         }
     }
     for (size_t row = 0; row < MIN(table->files.count, MOST_ROWS); row++) {
+        const char *name = symbol_table_text(table, table->files.items[row].name);
+        (void)source_link_url(arena, table, name);
+        (void)source_server_find(arena, symbol_table_text(table, table->facts.source_server), name);
         struct bytes text;
         if (portable_pdb_embedded_source(arena, table, &table->files.items[row], MOST_SOURCE, &text)) {
             REQUIRE(text.size <= MOST_SOURCE);

@@ -9,7 +9,7 @@ static struct bytes encoded(struct arena *arena, struct bytes plain) {
 }
 
 void write_seeds(struct arena *arena) {
-    struct bytes trace = varied_trace(arena, 0);
+    struct bytes trace = varied_trace(arena, TRACE_PLAIN);
     add_seed(encoded(arena, (struct bytes){trace.data, 5000}));
 }
 

@@ -1,32 +1,20 @@
 // One PDB's streams, rewritten as the specifications allow, must give the same table. Damage must give an error at
 // worst.
 #include <stdio.h>
-#include <zlib.h>
-#include <zstd.h>
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "support/pdb_rewriting.h"
 #include "symbols/formats/demangle.h"
-#include "symbols/pdb/container.h"
 #include "symbols/processed.h"
 #include "symbols/symbol_support.h"
 
 #define SAMPLE "CrashWithException.pdb"
 
-struct streams ARRAY_OF(struct cursor);
-
 static struct streams streams_of(const char *path) {
     struct error err = {0};
-    struct container container;
-    struct streams streams = {ARENA_NEW(test_arena(), struct cursor, 8), 0, 8};
-    struct file *file = file_open(path, FILE_MODE_READ, &err);
-    bool ok = file && container_open(&container, test_arena(), file, &err);
-    for (struct cursor content; ok && streams.count < container.streams.count;) {
-        ok = container_read_all(&container, streams.count, &content, &err) &&
-             ARRAY_PUSH(test_arena(), &streams, content);
-    }
-    cr_assert(ok, "%s", err.cause);
-    file_close(file);
+    struct streams streams = {0};
+    cr_assert(read_pdb_streams(test_arena(), path, &streams, &err), "%s", err.cause);
     return streams;
 }
 
@@ -39,65 +27,9 @@ static void expect_same_table(const struct symbol_table *a, const struct symbol_
     SYMBOL_TABLE_PARTS(EXPECT_SAME_PART)
 }
 
-static void add_number(struct text *out, uint64_t value, size_t size) {
-    text_add_bytes(out, &value, size);
-}
-
-static size_t add_packed(struct text *out, uint32_t method, const char *bytes, size_t size) {
-    size_t room = size * 2 + 128, packed_size;
-    uint8_t *packed = arena_alloc(test_arena(), room, 1);
-    if (method == 1) {
-        packed_size = ZSTD_compress(packed, room, bytes, size, 1);
-    } else { // without zlib's header of 2 bytes and trailer of 4
-        uLongf whole_size = room;
-        cr_assert_eq(compress2(packed, &whole_size, (const Bytef *)bytes, size, 1), Z_OK);
-        packed += 2;
-        packed_size = whole_size - 6;
-    }
-    text_add_bytes(out, packed, packed_size);
-    return packed_size;
-}
-
-// Each stream has a plain fragment and a compressed one. Chunks take turns at the two methods, and fragments span them.
 static const char *write_msfz(struct streams streams) {
-    enum { HEADER_SIZE = 80, CHUNK_SIZE = 20000 };
-    struct text body = {test_arena()}, directory = {test_arena()}, unpacked = {test_arena()}, chunks = {test_arena()};
-    for (size_t i = 0; i < streams.count; i++) {
-        struct cursor stream = streams.items[i];
-        size_t plain = stream.size / 3;
-        if (plain) {
-            add_number(&directory, plain, 4);
-            add_number(&directory, HEADER_SIZE + body.size, 8);
-            text_add_bytes(&body, stream.bytes, plain);
-        }
-        if (stream.size) {
-            add_number(&directory, stream.size - plain, 4);
-            add_number(&directory,
-                       UINT64_C(1) << 63 | (uint64_t)(unpacked.size / CHUNK_SIZE) << 32 | unpacked.size % CHUNK_SIZE,
-                       8);
-            text_add_bytes(&unpacked, stream.bytes + plain, stream.size - plain);
-        }
-        add_number(&directory, stream.size || i % 2 ? 0 : UINT32_MAX, 4);
-    }
-    for (size_t at = 0; at < unpacked.size; at += CHUNK_SIZE) {
-        uint32_t method = 1 + at / CHUNK_SIZE % 2;
-        size_t size = MIN(unpacked.size - at, CHUNK_SIZE);
-        add_number(&chunks, HEADER_SIZE + body.size, 8);
-        add_number(&chunks, method, 4);
-        add_number(&chunks, add_packed(&body, method, unpacked.chars + at, size), 4);
-        add_number(&chunks, size, 4);
-    }
-    size_t directory_at = HEADER_SIZE + body.size, packed_size = add_packed(&body, 1, directory.chars, directory.size);
-    struct text file = {test_arena()};
-    text_add_bytes(&file, "Microsoft MSFZ Container\r\n\032ALD\0", 32);
-    const uint64_t fields[] = {0,           directory_at,   HEADER_SIZE + body.size, streams.count, 1,
-                               packed_size, directory.size, chunks.size / 20,        chunks.size};
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        add_number(&file, fields[i], i < 3 ? 8 : 4);
-    }
-    text_add_bytes(&file, body.chars, body.size);
-    text_add_bytes(&file, chunks.chars, chunks.size);
-    return save_bytes("compressed.pdb", file.chars, file.size);
+    struct bytes file = msfz_of(test_arena(), streams, 20000);
+    return save_bytes("compressed.pdb", file.data, file.size);
 }
 
 Test(containers, msfz) {

@@ -1,4 +1,8 @@
-#include "fuzz/fuzzing.h"
+#include "support/varied_trace.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "synth/app_events.h"
 #include "synth/clr_events.h"
 #include "synth/io_events.h"
@@ -77,13 +81,14 @@ static void add_applications(struct etl_builder *etl) {
     etl_add_wpp_message(etl, (struct etl_wpp_message){.us = 330, .tid = 44, .number = 10});
 }
 
-struct bytes varied_trace(struct arena *arena, unsigned variant) {
+struct bytes varied_trace(struct arena *arena, enum trace_variant variant) {
     struct etl_builder *etl = etl_builder_create_with((struct etl_options){
         .buffer_size = 4096,
         .duration_us = 1000,
-        .is_32_bit = variant == 1,
-        .is_compressed = variant == 2,
-        .circular_buffers = variant == 3 ? 3 : 0,
+        .is_32_bit = variant == TRACE_32_BIT,
+        .is_compressed = variant == TRACE_COMPRESSED,
+        .circular_buffers = variant == TRACE_WRAPPED ? 3 : 0,
+        .events_lost = variant == TRACE_WITH_LOST_EVENTS ? 5 : 0,
     });
     add_scheduling(etl);
     add_io(etl);
@@ -91,8 +96,25 @@ struct bytes varied_trace(struct arena *arena, unsigned variant) {
     struct bytes file;
     struct error err = {0};
     if (!etl_builder_write(etl, arena, &file, &err)) {
-        report_finding("no seed:", err.cause);
+        fprintf(stderr, "The varied trace was not written: %s\n", err.cause);
+        abort();
     }
     etl_builder_destroy(etl);
     return file;
+}
+
+cJSON *example_for(const struct tool *tool, const char *path) {
+    const char *const replacements[][2] = {
+        {"path", path},           {"baselinePath", path},          {"pid", "40"}, {"tid", "44"}, {"processName", "app"},
+        {"function", "app!work"}, {"url", "https://symbols.test"},
+    };
+    cJSON *args = cJSON_Parse(tool->example);
+    for (size_t i = 0; i < COUNT_OF(replacements); i++) {
+        if (cJSON_HasObjectItem(args, replacements[i][0])) {
+            cJSON_ReplaceItemInObject(args, replacements[i][0], cJSON_CreateString(replacements[i][1]));
+        }
+    }
+    cJSON_DeleteItemFromObject(args, "startUs");
+    cJSON_DeleteItemFromObject(args, "endUs");
+    return args;
 }
