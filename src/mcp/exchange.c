@@ -157,8 +157,12 @@ void mcp_exchange_begin(struct mcp_exchange *exchange, struct bytes body) {
         return;
     }
     bool is_taken = cJSON_IsArray(exchange->body) ? take_batch(exchange, body) : take_single(exchange, body);
-    if (is_taken && !exchange->messages.count) {
-        exchange->status = exchange->arena->failed ? STATUS_BUSY : STATUS_ACCEPTED;
+    if (is_taken && !exchange->messages.count && exchange->arena->failed) {
+        error_set_out_of_memory(&err);
+        mcp_refuse(exchange, STATUS_BUSY, id_text(exchange->arena, json_member(exchange->body, "id"), body),
+                   RPC_INTERNAL_ERROR, error_message(&err).chars);
+    } else if (is_taken && !exchange->messages.count) {
+        exchange->status = STATUS_ACCEPTED;
     }
     if (exchange->effort != MCP_EFFORT_NONE) {
         mcp_track(exchange);

@@ -108,7 +108,7 @@ static void pack_records(struct packing *packing) {
 }
 
 static uint32_t logfile_mode(const struct etl_options *options) {
-    return (options->circular_buffers ? 0x2 : 0x1) | (options->is_unmerged ? 0 : 0x10000) |
+    return (options->circular_buffers ? 0x2002 : 0x1) | (options->is_unmerged ? 0 : 0x10000) |
            (options->is_compressed ? 0x4000000 : 0);
 }
 
@@ -130,7 +130,8 @@ static void put_logfile_header(const struct packing *packing, struct etl_payload
     etl_put_u32(out, packing->processors);
     etl_put_u64(out, options->is_unfinished ? 0 : start + duration);
     etl_put_u32(out, 156250); // the timer's resolution
-    etl_put_u32(out, 0);
+    etl_put_u32(out,
+                options->circular_buffers ? (options->circular_buffers + 1) * (options->buffer_size >> 10) : 0); // KB
     etl_put_u32(out, logfile_mode(options));
     etl_put_u32(out, options->is_unfinished ? 0 : packing->sealed.count + 1);
     etl_put_u32(out, 1);

@@ -99,6 +99,18 @@ Test(container, a_wrapped_file_keeps_its_end_in_order_and_says_so) {
     expect_true_samples(trace);
 }
 
+// After whole laps no buffer comes before an older one, and only the file's size limit tells.
+Test(container, a_wrap_is_told_wherever_the_writing_stopped) {
+    for (unsigned samples = 600; samples < 1500; samples += 50) {
+        struct etl_builder *etl = app_scenario((struct etl_options){.buffer_size = BUFFER_SIZE, .circular_buffers = 4});
+        for (unsigned i = 1; i <= samples; i++) {
+            etl_add_sample(etl, (struct etl_sample){.us = i, .tid = 44, .address = "0x12345000"});
+        }
+        const struct trace *trace = load_built(etl);
+        cr_expect(trace->health.is_wrapped && trace->samples.count < samples, "%u samples", samples);
+    }
+}
+
 Test(container, an_unfinished_file_and_lost_events_are_told) {
     struct file_bytes file =
         sampled_file((struct etl_options){.is_unfinished = true, .events_lost = 7, .buffers_lost = 2});
