@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import { boxAt, layOut, neighbour } from "../../web/src/flame/layout.js";
 import { buildTree, matchedWeight, weightIn } from "../../web/src/flame/tree.js";
 
 // Rows are [depth, function, weight, omittedWeight].
@@ -29,6 +30,28 @@ test("a frame starts where its left sibling ends, and one name on two paths is t
     [0, 0, 0, 0, 0, 6, 6],
   );
   assert.equal(now.frames.size, 7);
+});
+
+test("a zoomed frame fills the width, and a point or an arrow finds its frame", () => {
+  const rows = layOut(frames[5]);
+  assert.deepEqual(
+    rows.map(([{ frame, left, width }]) => [frame.name, left, width]),
+    [
+      ["All", 0, 1],
+      ["main", 0, 1],
+      ["draw", 0, 1],
+      ["read", 0, 2 / 3],
+    ],
+  );
+  const whole = layOut(now.root);
+  assert.deepEqual(
+    [0.3, 0.5, 0.7].map((x) => boxAt(whole, x, 3)?.frame),
+    [frames[3], undefined, frames[6]],
+  );
+  const moves = ["ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight"].map(
+    (key) => neighbour(whole, whole[2][1], key)?.frame,
+  );
+  assert.deepEqual(moves, [frames[1], frames[6], frames[2], undefined]);
 });
 
 test("a search counts recursion once, and is a lower bound where branches were pruned", () => {

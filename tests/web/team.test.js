@@ -119,7 +119,7 @@ describe("the page on a team's server", async () => {
     assert.notEqual(windowed[0][0], whole[0][0]);
 
     const narrow = windowed.findLastIndex(([, , width]) => parseFloat(width) > 20 && parseFloat(width) < 80);
-    await page.locator('[role="treeitem"]').nth(narrow).click();
+    await page.locator('div[role="treeitem"]').nth(narrow).click();
     const zoomed = await drawnFrames(page);
     assert.ok(zoomed.some(([label, , width]) => label === windowed[narrow][0] && width === "100%"));
     assert.notDeepEqual(zoomed, windowed);

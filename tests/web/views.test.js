@@ -153,16 +153,13 @@ describe("the views", () => {
     assert.deepEqual((await column("Changes", 1)).slice(0, 2), [`+${total.delta}`, `+${rows[0].delta}`]);
     const details = page.locator(".flame-details");
     assert.ok((await details.textContent()).includes(`${total.baseline} → ${total.current} samples (+${total.delta})`));
-    const strength = () =>
-      page
-        .getByRole("treeitem", { name: rows[0].function })
-        .evaluate(({ style }) => parseFloat(style.getPropertyValue("--strength")));
-    assert.ok((await strength()) > 50);
+    const colour = () => page.getByRole("treeitem", { name: rows[0].function }).getAttribute("class");
+    assert.match(await colour(), /^grew shade-[34]/);
 
     await page.getByLabel("Per second").check();
     await page.getByLabel("Widths").selectOption("baseline");
     assert.equal((await drawnFrames(page))[0][0], `All, ${total.baseline} samples`);
-    assert.equal(await strength(), 0, "the load is steady, so its rate has not changed");
+    assert.doesNotMatch(await colour(), /grew|shrank/, "the load is steady, so its rate has not changed");
   });
 
   test("event counts lead to rows, which page", async () => {

@@ -79,13 +79,13 @@ export async function tableRows(page, name) {
 }
 
 /**
- * Each frame of the flame graph, as its name with its weight, and its place.
+ * Each named frame of the flame graph, as its name with its weight, and its place.
  * @param {Page} page
  */
 export async function drawnFrames(page) {
   await settled(page);
   return page
-    .locator('[role="treeitem"]')
+    .locator('div[role="treeitem"]')
     .evaluateAll((frames) => frames.map(({ ariaLabel, style }) => [ariaLabel, style.left, style.width]));
 }
 

@@ -13,6 +13,7 @@ import { buildTree, weightIn } from "./tree.js";
 
 // As in compare_traces.
 const NOISE_DEVIATIONS = 3;
+const SHADES = 4;
 
 /**
  * The change that is certain, whatever the pruned branches held.
@@ -41,9 +42,8 @@ export function DifferentialGraph({ baseline, current, scale, isSettled }) {
   const paint = useCallback(
     (/** @type {Frame} */ frame) => {
       const { before, now, delta, isNoise } = compare(frame);
-      const strength =
-        isNoise || !delta ? 0 : 0.15 + (0.85 * Math.abs(delta)) / Math.max(now.most, before.most * scale);
-      return { "--tint": delta > 0 ? "var(--more)" : "var(--less)", "--strength": `${Math.round(strength * 100)}%` };
+      const step = Math.ceil((SHADES * Math.abs(delta)) / Math.max(now.most, before.most * scale));
+      return isNoise || !delta ? "" : `${delta > 0 ? "grew" : "shrank"} shade-${step}`;
     },
     [trees, scale],
   );

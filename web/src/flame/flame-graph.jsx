@@ -1,67 +1,24 @@
-// A flame graph, roots on top. Frames are elements, not pixels, so names stay text and a screen reader can walk them.
+// A flame graph, roots on top, with its zoom, search and keys.
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 
 import { change, param } from "../lib/address.js";
-import { formatPct, formatWithUnit, plural } from "../lib/format.js";
+import { formatPct, formatWithUnit } from "../lib/format.js";
 import { FunctionLinks } from "../views/function-links.jsx";
-import { framesUnder, hashOf, matchedWeight } from "./tree.js";
+import { Frames, placeOf, ROW_PIXELS } from "./frames.jsx";
+import { boxAt, layOut, LEAST_WIDTH, neighbour } from "./layout.js";
+import { hashOf, matchedWeight } from "./tree.js";
 
 /** @typedef {import("./tree.js").Frame} Frame */
-/** @typedef {Record<string, string | number>} Paint custom properties, which the style sheet turns into a colour */
+/** @typedef {import("./frames.jsx").Paint} Paint */
 
-const LEAST_SHARE = 0.001;
-const LEAST_SHARE_WITH_NAME = 0.015;
-const MOST_ANCESTORS = 4;
+const HUES = 12;
 
 /** How much of a tree to ask for. A zoom needs the branches that were too thin to draw. */
 export const treeDetail = () =>
-  param("zoom") ? { maxNodes: 30000, minPct: null } : { maxNodes: 8000, minPct: LEAST_SHARE * 100 };
+  param("zoom") ? { maxNodes: 30000, minPct: null } : { maxNodes: 8000, minPct: LEAST_WIDTH * 100 };
 
-/** @type {(frame: Frame) => Paint} */
-const paintByModule = ({ name }) => ({ "--hue": hashOf(name.split("!")[0]) % 360 });
-
-/**
- * The way back out of a zoom: the root, and the nearest callers.
- * @param {Frame} zoomed
- */
-function ancestorsOf(zoomed) {
-  const chain = [];
-  for (let frame = zoomed.parent; frame; frame = frame.parent) {
-    chain.unshift(frame);
-  }
-  return chain.length > MOST_ANCESTORS ? [chain[0], ...chain.slice(1 - MOST_ANCESTORS)] : chain;
-}
-
-/**
- * @param {Frame} zoomed
- * @returns {Frame[][]}
- */
-function layOut(zoomed) {
-  const rows = ancestorsOf(zoomed).map((frame) => [frame]);
-  const top = rows.length - zoomed.depth;
-  framesUnder(zoomed, zoomed.weight * LEAST_SHARE).forEach((frame) => (rows[top + frame.depth] ??= []).push(frame));
-  return rows;
-}
-
-/**
- * @param {Frame[][]} rows
- * @param {Frame} frame
- * @param {string} key
- * @returns {Frame | undefined}
- */
-function neighbour(rows, frame, key) {
-  const at = rows.findIndex((row) => row.includes(frame));
-  const place = rows[at].indexOf(frame);
-  /** @param {Frame[] | undefined} row */
-  const overlapping = (row) =>
-    row?.find((other) => other.start < frame.start + frame.weight && frame.start < other.start + other.weight);
-  return {
-    ArrowLeft: rows[at][place - 1],
-    ArrowRight: rows[at][place + 1],
-    ArrowUp: overlapping(rows[at - 1]),
-    ArrowDown: overlapping(rows[at + 1]),
-  }[key];
-}
+/** @type {Paint} */
+const paintByModule = ({ name, parent }) => (parent ? `hue-${hashOf(name.split("!")[0]) % HUES}` : "");
 
 /** @param {{frame: Frame, root: Frame, unit: string}} props */
 function Weights({ frame, root, unit }) {
@@ -78,7 +35,7 @@ function Weights({ frame, root, unit }) {
  * @param {import("./tree.js").Tree} props.tree
  * @param {string} props.unit
  * @param {boolean} props.isSettled whether `tree` is the one for the address
- * @param {(frame: Frame) => Paint} [props.paint]
+ * @param {Paint} [props.paint]
  * @param {(frame: Frame) => import("preact").ComponentChildren} [props.describe]
  */
 export function FlameGraph({ tree, unit, isSettled, paint = paintByModule, describe }) {
@@ -86,49 +43,28 @@ export function FlameGraph({ tree, unit, isSettled, paint = paintByModule, descr
   const [zoomId, search] = [param("zoom"), param("search")?.toLowerCase()];
   const zoomed = frames.get(zoomId ?? "") ?? root;
   const rows = useMemo(() => layOut(zoomed), [zoomed]);
+  const boxes = useMemo(() => new Map(rows.flat().map((box) => [box.frame.id, box])), [rows]);
   const [pointedId, setPointedId] = useState("");
   const [cursorId, setCursorId] = useState("");
+  const pointed = boxes.get(pointedId);
+  const cursor = boxes.get(cursorId) ?? boxes.get(zoomed.id) ?? rows[0][0];
   const graph = useRef(/** @type {HTMLDivElement | null} */ (null));
-  const cursor = useMemo(() => rows.flat().find(({ id }) => id === cursorId) ?? zoomed, [rows, cursorId]);
 
   /** @param {Frame} frame */
   const isMatch = (frame) => search !== undefined && frame.parent !== null && frame.name.toLowerCase().includes(search);
   const matched = useMemo(() => search && matchedWeight(zoomed, isMatch), [zoomed, search]);
-
   const drawn = useMemo(() => {
-    /** @type {(frame: Frame, row: number) => import("preact").VNode} */
-    function draw(frame, row) {
-      const isAbove = frame.depth < zoomed.depth;
-      const share = isAbove ? 1 : frame.weight / zoomed.weight;
-      const left = isAbove ? 0 : (frame.start - zoomed.start) / zoomed.weight;
-      const skipped = row === 0 && isAbove ? rows[1][0].depth - 1 : 0;
-      const classes = [isAbove || !frame.parent ? "is-above" : "", isMatch(frame) ? "is-match" : ""];
-      return (
-        <div
-          key={frame.id}
-          id={`frame-${frame.id}`}
-          role="treeitem"
-          aria-level={frame.depth + 1}
-          aria-label={`${frame.name}, ${formatWithUnit(frame.weight, unit)}`}
-          class={classes.join(" ")}
-          style={{ "--row": row, left: `${left * 100}%`, width: `${share * 100}%`, ...paint(frame) }}
-        >
-          {share >= LEAST_SHARE_WITH_NAME && frame.name + (skipped ? ` › ${plural(skipped, "more frame")}` : "")}
-        </div>
-      );
-    }
-    return <>{rows.flatMap((row, index) => row.map((frame) => draw(frame, index)))}</>;
+    /** @type {Paint} */
+    const classesOf = (frame) =>
+      isMatch(frame) ? "is-match" : `${paint(frame)} ${search || frame.depth < zoomed.depth ? "is-faded" : ""}`;
+    return <Frames rows={rows} unit={unit} paint={classesOf} />;
   }, [rows, search, paint]);
 
-  // The cursor is marked by hand, since thousands of frames should not be compared for each key.
   useEffect(() => {
-    const element = document.getElementById(`frame-${cursor.id}`);
-    element?.setAttribute("aria-selected", "true");
-    if (graph.current?.matches(":focus-visible")) {
-      element?.scrollIntoView({ block: "nearest" });
+    if (cursorId && graph.current?.matches(":focus-visible")) {
+      graph.current.querySelector(".cursor")?.scrollIntoView({ block: "nearest" });
     }
-    return () => element?.removeAttribute("aria-selected");
-  }, [cursor]);
+  }, [cursorId]);
 
   /** @param {Frame | undefined} frame */
   function zoomTo(frame) {
@@ -136,24 +72,28 @@ export function FlameGraph({ tree, unit, isSettled, paint = paintByModule, descr
       setCursorId(frame.id);
       setPointedId("");
       change({ zoom: frame.parent ? frame.id : null });
-      graph.current?.firstElementChild?.scrollIntoView({ block: "nearest" });
+      graph.current?.querySelector("div")?.scrollIntoView({ block: "nearest" });
     }
   }
 
   /** @param {KeyboardEvent} event */
   function press(event) {
     if (event.key === "Enter" || event.key === "Escape") {
-      zoomTo(event.key === "Enter" ? cursor : root);
+      zoomTo(event.key === "Enter" ? cursor.frame : root);
     } else if (event.key.startsWith("Arrow") && !event.altKey && !event.metaKey) {
       event.preventDefault();
       setPointedId("");
-      setCursorId((neighbour(rows, cursor, event.key) ?? cursor).id);
+      setCursorId((neighbour(rows, cursor, event.key) ?? cursor).frame.id);
     }
   }
 
-  /** @param {Event} event */
-  const idOf = ({ target }) => /** @type {Element} */ (target).id.replace("frame-", "");
-  const described = frames.get(pointedId) ?? cursor;
+  /** @param {MouseEvent} event */
+  function frameUnder({ currentTarget, clientX, clientY }) {
+    const { left, top, width } = /** @type {Element} */ (currentTarget).getBoundingClientRect();
+    return boxAt(rows, (clientX - left) / width, Math.floor((clientY - top) / ROW_PIXELS))?.frame;
+  }
+
+  const described = (pointed ?? cursor).frame;
   return (
     <>
       {isSettled && zoomId && zoomed === root && (
@@ -166,13 +106,13 @@ export function FlameGraph({ tree, unit, isSettled, paint = paintByModule, descr
         {describe ? describe(described) : <Weights frame={described} root={root} unit={unit} />}
         <span class="spacer" />
         {matched && (
-          <span class="badge match" role="status">
+          <span class="badge is-match" role="status">
             Matches: {matched.isExact ? "" : "at least "}
             {formatPct((100 * matched.weight) / zoomed.weight)}
           </span>
         )}
-        {cursor.parent && described === cursor ? (
-          <FunctionLinks name={cursor.name} />
+        {described.parent && described === cursor.frame ? (
+          <FunctionLinks name={described.name} />
         ) : (
           <span class="muted clip">Click or press Enter to zoom</span>
         )}
@@ -180,18 +120,27 @@ export function FlameGraph({ tree, unit, isSettled, paint = paintByModule, descr
       </div>
       <div
         ref={graph}
-        class={`flame ${describe ? "is-differential" : ""} ${search ? "is-searching" : ""}`}
-        style={{ "--rows": rows.length }}
+        class={`flame ${pointed ? "is-pointed" : ""}`}
         role="tree"
         aria-label="Frames"
-        aria-activedescendant={`frame-${cursor.id}`}
+        aria-activedescendant={`frame-${cursor.frame.id}`}
         tabIndex={0}
-        onClick={(event) => zoomTo(frames.get(idOf(event)))}
-        onPointerMove={(event) => setPointedId(idOf(event))}
+        onClick={(event) => zoomTo(frameUnder(event))}
+        onPointerMove={(event) => setPointedId(frameUnder(event)?.id ?? "")}
         onPointerLeave={() => setPointedId("")}
         onKeyDown={press}
       >
         {drawn}
+        <span
+          id={`frame-${cursor.frame.id}`}
+          class="cursor"
+          role="treeitem"
+          aria-selected="true"
+          aria-level={cursor.frame.depth + 1}
+          aria-label={`Chosen: ${cursor.frame.name}, ${formatWithUnit(cursor.frame.weight, unit)}`}
+          style={placeOf(cursor)}
+        />
+        {pointed && <span class="pointer" style={placeOf(pointed)} />}
       </div>
     </>
   );
