@@ -109,6 +109,7 @@ static void write_tool_path(struct json_writer *out, const struct tool *tool) {
     json_string(out, "description", tool->description);
     json_raw(out, "tags", "[\"tools\"]");
     write_access(out, tool_role(tool));
+    json_bool(out, "x-read-only", tool_only_reads(tool));
     json_begin_object(out, "requestBody");
     json_begin_object(out, "content");
     json_begin_object(out, "application/json");

@@ -120,7 +120,7 @@ void tool_write_listing(struct json_writer *out, const struct tool *tool, enum s
     json_string(out, "description", tool->description);
     tool_write_input_schema(out, "inputSchema", tool, detail);
     json_begin_object(out, "annotations");
-    json_bool(out, "readOnlyHint", !(tool->effects & (EFFECT_WRITES | EFFECT_DESTROYS)));
+    json_bool(out, "readOnlyHint", tool_only_reads(tool));
     json_bool(out, "destructiveHint", tool->effects & EFFECT_DESTROYS);
     json_bool(out, "idempotentHint", !(tool->effects & EFFECT_NOT_IDEMPOTENT));
     json_bool(out, "openWorldHint", tool->effects & EFFECT_OPEN_WORLD);

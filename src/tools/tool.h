@@ -98,10 +98,14 @@ struct tool {
     const char *example; // arguments as JSON. A test runs it, with a real trace in place of each trace's name
     const char *needs;   // the events, in a few words; a source's own serve if this is NULL
     enum tool_checked checked;
-    const char *view;         // the web page's view for `viewUrl`, or NULL for no link
+    const char *view;         // the web page's view for `viewUrl`, or NULL for its plain tables
     bool is_core;             // offered by /mcp/core
     bool writes_own_warnings; // the handler writes the `warnings` field itself
 };
+
+static inline bool tool_only_reads(const struct tool *tool) {
+    return !(tool->effects & (EFFECT_WRITES | EFFECT_DESTROYS));
+}
 
 struct tool_group {
     const char *title; // a heading in docs/tools.md; groups with one title are listed together

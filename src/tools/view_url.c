@@ -12,13 +12,17 @@ static void add_parameter(struct text *url, const char *name, const char *value)
 }
 
 const char *call_view_url(struct call *call) {
-    if (!call->tool->view || !call->loaded || !call->caller->base_url[0]) {
+    const struct tool *tool = call->tool;
+    if (!tool_only_reads(tool) || !call->loaded || !call->caller->base_url[0]) {
         return NULL;
     }
     struct text url = {.arena = call->arena};
     text_format(&url, "%s/#/trace?path=", call->caller->base_url);
     text_add_url_encoded(&url, call->loaded->reference, "");
-    add_parameter(&url, "view", call->tool->view);
+    add_parameter(&url, "view", tool->view ? tool->view : "answer");
+    if (!tool->view) {
+        add_parameter(&url, "tool", tool->name);
+    }
     if (call->source) {
         add_parameter(&url, "source", call->source->source->name);
     }

@@ -92,7 +92,7 @@ describe("the page on a team's server", async () => {
   test("uploads a real trace, selects a window, zooms, and a teammate's link shows the same", needsShared, async () => {
     await page.locator("input[type=file]").setInputFiles(sharedFile("traces/net45-x86-ngen.etl.zip"));
     await page.getByRole("heading", { name: "net45-x86-ngen.etl.zip" }).waitFor();
-    const { path } = addressOf(page);
+    const { path } = await addressOf(page);
     const processes = await tableRows(page, "Processes");
     const samples = processes.map((row) => count(row[2]));
     assert.ok(samples[0] > 1000);
@@ -107,7 +107,7 @@ describe("the page on a team's server", async () => {
     await openView(page, "Flame graph");
     const whole = await drawnFrames(page);
     await dragWindow(page, 0.4, 0.2);
-    const { pid, startUs, endUs } = addressOf(page);
+    const { pid, startUs, endUs } = await addressOf(page);
     const { durationUs } = (await server.api("load_trace", { path })).trace;
     assert.deepEqual(
       [pid, (startUs / durationUs).toFixed(2), (endUs / durationUs).toFixed(2)],
@@ -144,7 +144,8 @@ describe("the page on a team's server", async () => {
 
     await page.getByRole("link", { name: "Traces" }).click();
     await page.getByRole("link", { name: "net45-x86-ngen.etl.zip" }).click();
-    assert.deepEqual([addressOf(page).pid, addressOf(page).startUs, addressOf(page).endUs], [pid, startUs, endUs]);
+    const reopened = await addressOf(page);
+    assert.deepEqual([reopened.pid, reopened.startUs, reopened.endUs], [pid, startUs, endUs]);
 
     await output(["token", "revoke", "bob", "--data-dir", nativePath(dataDir)]);
     assert.deepEqual([errors, teammate.errors], [[], []]);

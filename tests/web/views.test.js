@@ -84,7 +84,7 @@ describe("the views", () => {
     await page.getByRole("application").focus();
     await page.keyboard.press("+");
     await page.keyboard.press("ArrowRight");
-    const { startUs, endUs } = addressOf(page);
+    const { startUs, endUs } = await addressOf(page);
     assert.deepEqual([startUs, endUs], ["400000", "800000"]);
     const { nodes, totalWeight } = await server.api("call_tree", { path, startUs, endUs });
     const before = await drawnFrames(page);
@@ -112,11 +112,23 @@ describe("the views", () => {
     await page.getByRole("button", { name: "Zoom in" }).click();
     await settled(page);
     await dragWindow(page, 0.25, 0.5);
-    const address = addressOf(page);
+    const address = await addressOf(page);
     assert.deepEqual(
       [Math.round(address.startUs / 1e4), Math.round(address.endUs / 1e4), address.startTime],
       [30, 40, undefined],
     );
+  });
+
+  test("a tool with no view of its own links to its rows, but a link cannot run one that writes", async () => {
+    const { rows } = await follow("file_io_top_files", { endUs: 300_000 });
+    assert.ok(rows.length > 1);
+    assert.deepEqual(
+      await column("Rows", 0),
+      rows.map((row) => row.file),
+    );
+    await visit({ view: "answer", tool: "annotate_trace", symptom: "planted" });
+    assert.match(await page.getByRole("alert").textContent(), /only run a tool that reads/);
+    assert.equal((await server.api("list_traces", { search: "planted" })).totalCount, 0);
   });
 
   test("a finding opens its evidence", async () => {
@@ -143,7 +155,7 @@ describe("the views", () => {
       .getByText(segments.find(({ file }) => file).file)
       .waitFor();
     await page.keyboard.press("ArrowRight");
-    assert.equal(Number(addressOf(page).segment), segments.find(({ file }) => file).endUs);
+    assert.equal(Number((await addressOf(page)).segment), segments.find(({ file }) => file).endUs);
   });
 
   test("the differential graph has the comparison's totals, and colours what grew", async () => {

@@ -90,10 +90,11 @@ export async function drawnFrames(page) {
 }
 
 /**
- * The parameters of a page's address.
+ * The parameters of a page's address. The page is asked, since page.url() hears of a change later.
  * @param {Page} page
  */
-export const addressOf = (page) => Object.fromEntries(new URLSearchParams(page.url().split("?")[1]));
+export const addressOf = (page) =>
+  page.evaluate(() => Object.fromEntries(new URLSearchParams(location.hash.split("?")[1])));
 
 /**
  * @param {Page} page

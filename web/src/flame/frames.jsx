@@ -7,6 +7,7 @@ import { formatWithUnit, plural } from "../lib/format.js";
 
 export const ROW_PIXELS = 19;
 const LEAST_WIDTH_WITH_NAME = 0.025;
+const LEAST_WIDTH_WITH_MODULE = 0.2;
 // About one unit for each pixel.
 const OUTLINE_WIDTH = 1200;
 
@@ -16,6 +17,13 @@ export const placeOf = ({ row, left, width }) => ({
   left: `${left * 100}%`,
   width: `${width * 100}%`,
 });
+
+/**
+ * A narrow frame spends its room on the function.
+ * @param {Box} box
+ */
+const shortName = ({ frame, width }) =>
+  width < LEAST_WIDTH_WITH_MODULE ? frame.name.replace(/^[^!]*!(?!\?$|0x)/, "") : frame.name;
 
 /** @param {Box} box */
 function outlineOf({ row, left, width }) {
@@ -55,7 +63,7 @@ export function Frames({ rows, unit, paint }) {
             class={paint(box.frame)}
             style={placeOf(box)}
           >
-            {box.frame.name + (skipped && !box.row ? ` › ${plural(skipped, "more frame")}` : "")}
+            {shortName(box) + (skipped && !box.row ? ` › ${plural(skipped, "more frame")}` : "")}
           </div>
         ))}
     </>

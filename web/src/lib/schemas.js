@@ -7,10 +7,14 @@ import { getJson } from "./server.js";
 
 /** @type {Map<string, Map<string, Schema>>} */
 const tools = new Map();
+const readOnlyTools = new Set();
 
 export async function loadSchemas() {
   const { paths } = await getJson("/openapi.json");
   for (const { post } of Object.values(paths)) {
+    if (post?.["x-read-only"]) {
+      readOnlyTools.add(post.operationId);
+    }
     if (post?.operationId) {
       tools.set(
         post.operationId,
@@ -25,6 +29,9 @@ export async function loadSchemas() {
  * @param {string} name
  */
 export const schemaOf = (tool, name) => tools.get(tool)?.get(name);
+
+/** @param {string} tool */
+export const isReadOnly = (tool) => readOnlyTools.has(tool);
 
 /**
  * What does not fit stays text, for the server to name in its error.

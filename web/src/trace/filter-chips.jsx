@@ -1,5 +1,5 @@
 // Nothing narrows a view unseen: each parameter with no control of its own is a chip that can be removed.
-import { address, hrefWith } from "../lib/address.js";
+import { address, hrefWith, param } from "../lib/address.js";
 import { schemaOf } from "../lib/schemas.js";
 import { sourceKeys } from "./sources.js";
 import { STACK_KEYS } from "./stack-controls.jsx";
@@ -11,7 +11,7 @@ const TIMELINE_KEYS = ["sources"];
 
 export function FilterChips() {
   const { params } = address.value;
-  const { tool, own, hasStacks } = VIEWS[currentView()];
+  const { tool = param("tool") ?? "", own, hasStacks } = VIEWS[currentView()];
   const besidePid = params.has("pid") ? "processStartUs" : "processName";
   const controls = [...SCOPE_CONTROLS, besidePid, ...(hasStacks ? [...STACK_KEYS, ...sourceKeys()] : [])];
   /** @param {string} name */

@@ -11,6 +11,7 @@ import { Notes } from "../pages/notes.jsx";
 import { CopyButton } from "../ui/copy.jsx";
 import { DialogButton } from "../ui/dialog.jsx";
 import { Boundary, Failure, Loading } from "../ui/states.jsx";
+import { AnswerView } from "../views/answer.jsx";
 import { CallersView } from "../views/callers.jsx";
 import { CompareView } from "../views/compare.jsx";
 import { CriticalPathView } from "../views/critical-path.jsx";
@@ -42,6 +43,7 @@ const COMPONENTS = {
   events: EventsView,
   sql: SqlView,
   symbols: SymbolsView,
+  answer: AnswerView,
 };
 
 function Heading() {
@@ -80,6 +82,7 @@ function Heading() {
 function Workspace() {
   const { trace } = useTrace();
   const view = currentView();
+  const { tool, hasStacks } = VIEWS[view];
   const View = COMPONENTS[view];
   // Under the name that the list uses, however this address spells it.
   useEffect(() => rememberScope(trace.traceId ?? trace.path), [address.value]);
@@ -88,13 +91,15 @@ function Workspace() {
       <Heading />
       <Timeline />
       <nav class="tabs" aria-label="Views">
-        {Object.entries(VIEWS).map(([key, { label }]) => (
-          <a href={viewHref(key)} aria-current={key === view ? "page" : undefined}>
-            {label}
-          </a>
-        ))}
+        {Object.entries(VIEWS)
+          .filter(([key]) => VIEWS[key].tool || key === view)
+          .map(([key, { label }]) => (
+            <a href={viewHref(key)} aria-current={key === view ? "page" : undefined}>
+              {label}
+            </a>
+          ))}
       </nav>
-      {VIEWS[view].hasStacks && <StackControls tool={VIEWS[view].tool} />}
+      {hasStacks && tool && <StackControls tool={tool} />}
       <FilterChips />
       <Boundary key={view}>
         <View />

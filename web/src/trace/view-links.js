@@ -5,7 +5,8 @@ import { SCOPE_KEYS } from "../lib/scope.js";
 /**
  * @typedef {object} View
  * @property {string} label
- * @property {string} tool the call that the address's parameters are for
+ * @property {string} [tool] the call that the address's parameters are for; with none, the address names it and
+ *   only a link leads here
  * @property {string[]} own parameters that the view has a control for; any other is shown as a filter chip
  * @property {boolean} [hasStacks] filters carry over between such views
  */
@@ -36,6 +37,7 @@ export const VIEWS = {
   events: { label: "Events", tool: "query_events", own: EVENT_KEYS },
   sql: { label: "SQL", tool: "query_sql", own: ["sql"] },
   symbols: { label: "Symbols", tool: "diagnose_symbols", own: ["module", "missingKeysOnly"] },
+  answer: { label: "Answer", own: ["tool"] },
 };
 
 /** What every view keeps. */

@@ -54,9 +54,9 @@ const heading = (name) =>
       .replace(/^us$/, "time"),
   );
 
-/** @param {{name: string, rows: Record<string, unknown>[], omitted: number}} props */
-function Rows({ name, rows, omitted }) {
-  const shown = rows.slice(0, MOST_ROWS);
+/** @param {{name: string, rows: Record<string, unknown>[], omitted: number, mostRows: number}} props */
+function Rows({ name, rows, omitted, mostRows }) {
+  const shown = rows.slice(0, mostRows);
   const columns = [...new Set(shown.flatMap(Object.keys))].map((key) => ({
     title: heading(key),
     kind: shown.some((row) => typeof row[key] === "number") ? "number" : "clipped",
@@ -87,8 +87,8 @@ export function Facts({ facts }) {
   );
 }
 
-/** @param {{answer: Record<string, unknown>}} props */
-export function AnyAnswer({ answer }) {
+/** @param {{answer: Record<string, unknown>, mostRows?: number}} props */
+export function AnyAnswer({ answer, mostRows = MOST_ROWS }) {
   const fields = Object.entries(answer).filter(
     ([name]) => !/^(warnings|viewUrl|stats|weightSuffix|.*Omitted)$/.test(name),
   );
@@ -103,7 +103,9 @@ export function AnyAnswer({ answer }) {
       />
       {tables.map(
         ([name, rows]) =>
-          rows.length > 0 && <Rows name={name} rows={rows} omitted={Number(answer[`${name}Omitted`] ?? 0)} />,
+          rows.length > 0 && (
+            <Rows mostRows={mostRows} name={name} rows={rows} omitted={Number(answer[`${name}Omitted`] ?? 0)} />
+          ),
       )}
     </>
   );

@@ -129,8 +129,8 @@ export function EventsView() {
         <TextParam label="Provider" name="provider" />
         {!isMarkerSearch() && (
           <>
-            <TextParam label="Event" name="event" placeholder="GC/Start" />
-            <ListParam label="Where" name="where" placeholder="Size>=4096; pid=4" />
+            <TextParam label="Event" name="event" class="medium" placeholder="GC/Start" />
+            <ListParam label="Where" name="where" placeholder="Size>=4096" />
             <TextParam label="Text" name="text" class="short" />
             <TextParam label="Group by" name="groupBy" class="short" placeholder="a field" />
             <TextParam label="Sum" name="field" class="short" placeholder="a field" />
