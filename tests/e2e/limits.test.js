@@ -48,7 +48,7 @@ describe("limits", { concurrency: true }, () => {
 
   test("run time: a call is stopped, and its worker is free again", async (t) => {
     const server = await serverFor(t, ["--call-seconds", "1", "--workers", "1", "--example"]);
-    const [{ traceId: path }] = (await server.api("list_traces")).traces;
+    const [{ path }] = (await server.api("list_traces")).traces;
     const sql = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n";
     const { json } = await server.request("POST", "/api/query_sql", { json: { path, sql, timeoutSeconds: 300 } });
     assert.equal(json.error.code, "timed_out");

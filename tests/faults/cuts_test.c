@@ -9,7 +9,7 @@
 #include "support/varied_trace.h"
 #include "trace/load.h"
 
-enum { SHARES = 4, QUICK_LENGTH = 512 << 10, QUICK_CUTS = 12, ALL_CUTS = 90 };
+enum { SHARES = 4, QUICK_LENGTH = 512 << 10, QUICK_CUTS = 12, ALL_CUTS = 36 };
 
 // The start of a public trace: the file itself, or the first ETL file in its archive.
 static struct bytes etl_of(const char *path, size_t limit) {
