@@ -68,3 +68,48 @@ Test(contract, an_answer_cites_the_damaged_records_that_it_rests_on_and_no_other
                   "case %zu", i);
     }
 }
+
+Test(contract, events_in_one_tick_each_keep_their_stack) {
+    struct etl_builder *etl = scenario();
+    struct etl_payload *send = etl_payload_begin(etl);
+    etl_put_u32(send, 1);
+    etl_add_kernel_record(
+        etl,
+        (struct etl_kernel_record){
+            .us = 10, .tid = APP_THREAD, .stack = "send<ntdll+0x1", .hook = 0x1A21, .version = 2, .payload = send});
+    struct etl_payload *ready = etl_payload_begin(etl);
+    etl_put_u64(ready, OTHER_THREAD);
+    etl_add_kernel_record(etl, (struct etl_kernel_record){.us = 10,
+                                                          .tid = APP_THREAD,
+                                                          .stack = "wake<ntdll+0x1",
+                                                          .header = ETL_HEADER_PERFINFO,
+                                                          .hook = 0x0532,
+                                                          .version = 2,
+                                                          .payload = ready});
+    expect_answer(etl, "alpc_top_stacks", "{'top': 1}", "{'rows': [{'function': 'app!send'}]}");
+    expect_answer(etl, "ready_thread_top_stacks", "{'top': 1}", "{'rows': [{'function': 'app!wake'}]}");
+}
+
+// Zeros stand for the method, its names and the counts. A load's flags say that it was compiled.
+static void add_runtime_event(struct etl_builder *etl, int64_t us, uint32_t tid, uint16_t id) {
+    struct etl_payload *payload = etl_payload_begin(etl);
+    etl_put_zeros(payload, 32);
+    etl_put_u32(payload, 0x8);
+    etl_put_zeros(payload, 8);
+    etl_add_clr_event(etl, (struct etl_event){.us = us, .tid = tid, .id = id, .version = 1, .payload = payload});
+}
+
+Test(contract, compilations_and_finalizer_runs_pair_within_a_process) {
+    static const struct {
+        uint16_t start, stop;
+        const char *tool, *total;
+    } pairs[] = {{145, 143, "clr_jit_analysis", "totalJitUs"}, {14, 13, "clr_finalizer_analysis", "totalBatchUs"}};
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        struct etl_builder *etl = scenario();
+        add_runtime_event(etl, 100, APP_THREAD, pairs[i].start);
+        add_runtime_event(etl, 110, OTHER_THREAD, pairs[i].stop);
+        add_runtime_event(etl, 130, APP_WORKER, pairs[i].stop);
+        add_runtime_event(etl, 200, APP_WORKER, pairs[i].stop);
+        cr_expect_eq(int_at(ask(etl, pairs[i].tool, "{}"), pairs[i].total), 30);
+    }
+}

@@ -1,4 +1,4 @@
-// JIT compilations: from JittingStarted to the load of that method on that thread.
+// JIT compilations: from JittingStarted to the load of that method on that thread, or failing that in that process.
 #include "base/map.h"
 #include "base/text.h"
 #include "trace/clr/intervals.h"
@@ -17,7 +17,8 @@ struct begun {
 struct compiling {
     struct decoding *job;
     ARRAY(struct begun) begun;
-    struct map open; // (thread, method id) to its place in `begun`
+    struct map open;     // (thread, method id) to its place in `begun`
+    struct map starters; // (process, method id) to the thread that began it last
     ARRAY(struct compilation) rows;
 };
 
@@ -33,6 +34,7 @@ static void decode_start(struct compiling *state, struct decoded_record *record)
     if (!record->payload.failed &&
         ARRAY_PUSH(state->job->scratch, &state->begun, (struct begun){record->event.ns, il_size, outer})) {
         map_put(state->job->scratch, &state->open, record->event.thread, method_id, (uint32_t)state->begun.count - 1);
+        map_put(state->job->scratch, &state->starters, record->event.process, method_id, record->event.thread);
     }
 }
 
@@ -55,12 +57,15 @@ static void decode_load(struct compiling *state, struct decoded_record *record, 
     row.name = decoding_text(state->job, text_chars(name));
     row.signature = decoding_utf16(state->job, signature);
     row.tier = flags >> TIER_SHIFT & TIER_MASK;
-    uint32_t place = map_get(&state->open, row.thread, method_id, NO_ROW);
+    uint32_t starter = map_get(&state->open, row.thread, method_id, NO_ROW) != NO_ROW
+                           ? row.thread
+                           : map_get(&state->starters, record->event.process, method_id, row.thread);
+    uint32_t place = map_get(&state->open, starter, method_id, NO_ROW);
     if (place != NO_ROW) {
         row.ns = state->begun.items[place].ns;
         row.il_size = state->begun.items[place].il_size;
         row.has_start = true;
-        map_put(state->job->scratch, &state->open, row.thread, method_id, state->begun.items[place].outer);
+        map_put(state->job->scratch, &state->open, starter, method_id, state->begun.items[place].outer);
     }
     ARRAY_PUSH(state->job->tables, &state->rows, row);
 }

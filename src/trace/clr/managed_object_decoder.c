@@ -14,6 +14,7 @@ struct objects {
     ARRAY(uint64_t) finalized_types; // in step with `finalized`
     struct map type_names;           // (process, type id)
     int64_t *batch_begin_ns;         // by thread: the time plus 1, or 0
+    struct map batch_threads;        // by process: the thread that began one last
     ARRAY(struct finalizer_batch) batches;
 };
 
@@ -84,7 +85,10 @@ static void decode_type_names(struct objects *state, struct decoded_record *reco
 static void decode_batch_end(struct objects *state, struct decoded_record *record) {
     const struct event *event = &record->event;
     uint32_t count = cursor_u32(&record->payload);
-    int64_t *begin_ns = &state->batch_begin_ns[event->thread];
+    uint32_t starter = state->batch_begin_ns[event->thread]
+                           ? event->thread
+                           : map_get(&state->batch_threads, event->process, 0, event->thread);
+    int64_t *begin_ns = &state->batch_begin_ns[starter];
     if (!record->payload.failed) { // one whose start is missing counts, with no time
         ARRAY_PUSH(state->job->tables, &state->batches,
                    (struct finalizer_batch){*begin_ns ? *begin_ns - 1 : event->ns, event->ns, event->thread, count});
@@ -111,6 +115,7 @@ static void decode(struct objects *state, struct decoded_record *record) {
         break;
     default:
         state->batch_begin_ns[record->event.thread] = record->event.ns + 1;
+        map_put(state->job->scratch, &state->batch_threads, record->event.process, 0, record->event.thread);
     }
 }
 

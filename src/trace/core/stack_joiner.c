@@ -54,10 +54,11 @@ static size_t end_of_time(const struct event_list *events, int64_t ns) {
 // A bystander is marked by a kernel half that no part has.
 #define HALF_OF_BYSTANDER UINT32_MAX
 
-// The event at the stack's time with its tid, else one with no tid; on the same processor if there is a choice.
+// The event at the stack's time with its tid, else one with no tid; on the same processor if there is a choice. One
+// that has its stack already gives way, since a coarse clock puts many events of a thread in one tick.
 static uint32_t find_owner(const struct stack_joiner *joiner, const struct scanned_record *record, unsigned cpu,
                            bool is_user_half) {
-    enum { SAME_CPU = 1, HAS_ROOM = 2, SAME_TID = 4, PERFECT = SAME_CPU | HAS_ROOM | SAME_TID };
+    enum { SAME_CPU = 1, HAS_ROOM = 2, SAME_TID = 4, CAN_TAKE_IT = 8, PERFECT = 15 };
     uint32_t best = NO_ROW;
     int best_score = -1;
     size_t end = end_of_time(joiner->events, record->owner_ns);
@@ -74,7 +75,8 @@ static uint32_t find_owner(const struct stack_joiner *joiner, const struct scann
             continue;
         }
         bool has_room = is_user_half ? !stack->user || stack->user & HALF_IS_WAITING : !stack->kernel && !stack->user;
-        int score = same_cpu * SAME_CPU + has_room * HAS_ROOM + same_tid * SAME_TID;
+        int score = same_cpu * SAME_CPU + has_room * HAS_ROOM + same_tid * SAME_TID +
+                    (has_room && (same_tid || same_cpu)) * CAN_TAKE_IT;
         if (score > best_score) {
             best = (uint32_t)row;
             best_score = score;
