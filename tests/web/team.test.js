@@ -98,7 +98,7 @@ describe("the page on a team's server", async () => {
     assert.ok(samples[0] > 1000);
     assert.deepEqual(
       samples,
-      samples.toSorted((a, b) => b - a),
+      [...samples].sort((a, b) => b - a),
     );
     assert.deepEqual(await page.locator(".panel h2").allTextContents(), ["Health", "Findings", "Processes"]);
     await page.getByText("None lost").waitFor();
@@ -224,7 +224,7 @@ describe("the page on a team's server", async () => {
     await button("Pin").click();
     await button("Unpin").waitFor();
     const { symptom, tags, pinned, private: isPrivate } = await entry();
-    assert.deepEqual([symptom, tags.toSorted(), pinned, isPrivate], ["Links are slow", ["arm64", "ci"], true, true]);
+    assert.deepEqual([symptom, tags.sort(), pinned, isPrivate], ["Links are slow", ["arm64", "ci"], true, true]);
 
     await button("Delete").click();
     await button("Delete for good").click();

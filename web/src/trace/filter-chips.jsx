@@ -7,7 +7,8 @@ import { currentView, VIEWS } from "./view-links.js";
 
 const NEVER_CHIPS = ["path", "view", "source", "timeline", "offset"];
 const SCOPE_CONTROLS = ["pid", "tid", "threadStartUs", "startUs", "endUs"];
-const TIMELINE_KEYS = ["sources"];
+// For the timeline, and for the events view's second tool.
+const KEYS_OF_OTHER_CALLS = ["sources", "nameSubstring"];
 
 export function FilterChips() {
   const { params } = address.value;
@@ -15,7 +16,7 @@ export function FilterChips() {
   const besidePid = params.has("pid") ? "processStartUs" : "processName";
   const controls = [...SCOPE_CONTROLS, besidePid, ...(hasStacks ? [...STACK_KEYS, ...sourceKeys()] : [])];
   /** @param {string} name */
-  const isUsed = (name) => schemaOf(tool, name) || TIMELINE_KEYS.includes(name);
+  const isUsed = (name) => schemaOf(tool, name) || KEYS_OF_OTHER_CALLS.includes(name);
   const names = [...new Set(params.keys())].filter(
     (name) => !NEVER_CHIPS.includes(name) && !own.includes(name) && !(controls.includes(name) && isUsed(name)),
   );

@@ -1,5 +1,5 @@
 // Any tool's answer, as facts and tables. It serves evidence and handoffs, whose tools may have no view of their own.
-import { formatBytes, formatPct, formatUs, words } from "../lib/format.js";
+import { formatBytes, formatInstant, formatPct, formatUs, words } from "../lib/format.js";
 import { Omitted, Table } from "./table.jsx";
 
 const MOST_ROWS = 25;
@@ -26,6 +26,9 @@ export function fieldText(name, value) {
   }
   if (/^(pct|.*Pct)$/.test(name)) {
     return formatPct(value);
+  }
+  if (/^(start|end|time|first|last|since|.*(Start|End)|(start|end)Time)Us$/.test(name)) {
+    return `${formatInstant(value)} ms`;
   }
   if (/^(us|.*Us)$/.test(name)) {
     return formatUs(value);
