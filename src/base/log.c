@@ -8,7 +8,7 @@
 
 static enum log_level lowest_level = LOG_LEVEL_WARNING;
 static void (*line_sink)(enum log_level level, const char *line);
-static _Thread_local char request_id[72];
+static _Thread_local char request_id[LOG_REQUEST_ID_SIZE];
 
 void log_set_level(enum log_level level) {
     lowest_level = level;
@@ -20,6 +20,10 @@ void log_set_sink(void (*sink)(enum log_level level, const char *line)) {
 
 void log_set_request_id(const char *id) {
     (void)snprintf(request_id, sizeof request_id, "%s", id ? id : "");
+}
+
+const char *log_request_id(void) {
+    return request_id;
 }
 
 static void emit(enum log_level level, struct text *line) {

@@ -26,6 +26,7 @@ static struct request *create_request(struct http_server *server, struct MHD_Con
     }
     request->server = server;
     request->services = server->services;
+    request->pool = server->pool;
     request->connection = connection;
     request->body.arena = &request->arena;
     request->start_ns = system_monotonic_ns();

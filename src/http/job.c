@@ -58,7 +58,7 @@ static bool submit(struct request *request, job_work *work, bool outlives_connec
     pthread_cond_init(&job->changed, NULL);
     request->job = job;
     struct error refusal = {0};
-    if (!worker_pool_submit(request->server->pool, request->caller.name, run, request, &refusal)) {
+    if (!worker_pool_submit(request->pool, request->caller.name, run, request, &refusal)) {
         job->is_done = true;
         request->err = refusal;
         return false;

@@ -81,11 +81,12 @@ static bool answer(struct request *request, bool is_core) {
         return reply(request, exchange->status, mcp_exchange_answer(exchange));
     }
     bool outlives_connection = !exchange->is_stateless;
-    if (wants_stream(request, exchange)) {
+    request->pool = mcp_exchange_start(exchange, &request->err);
+    if (request->pool && wants_stream(request, exchange)) {
         if (job_reply_stream(request, work, outlives_connection, "message", false)) {
             return true;
         }
-    } else if (job_start(request, work, outlives_connection)) {
+    } else if (request->pool && job_start(request, work, outlives_connection)) {
         return reply(request, MHD_HTTP_OK, job_wait(request));
     }
     bool is_own_fault = request->err.code == ERROR_CODE_RATE_LIMITED;

@@ -40,6 +40,7 @@ struct request {
     char id[REQUEST_ID_SIZE];
     struct socket_address_text peer;
     ARRAY(struct reply_header) reply_headers;
+    struct worker_pool *pool; // for its job: the workers, unless the route chooses another
     struct job *job;
     int64_t start_ns;
     uint64_t received_size;

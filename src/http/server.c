@@ -89,7 +89,8 @@ static bool start(struct http_server *server, struct error *err) {
         return false;
     }
     server->oidc = server->options->oidc.issuer ? oidc_create(&server->options->oidc, err) : NULL;
-    server->mcp = err->code ? NULL : mcp_server_create(server->services, store_get_options(store)->data_dir, err);
+    server->mcp =
+        err->code ? NULL : mcp_server_create(server->services, server->pool, store_get_options(store)->data_dir, err);
     server->listener = server->mcp ? listener_open(server, err) : NULL;
     if (!server->listener) {
         return false;

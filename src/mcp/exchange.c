@@ -21,7 +21,7 @@ static const char *long_integer_text(struct arena *arena, double value, struct b
         if (at - start < sizeof digits) {
             memcpy(digits, body.data + start, at - start);
         }
-        if (*digits != '0' && strtod(digits, NULL) == fabs(value)) {
+        if (*digits > '0' && strtod(digits, NULL) == fabs(value)) {
             return arena_format(arena, "%s%s", value < 0 ? "-" : "", digits);
         }
     }
@@ -169,6 +169,15 @@ void mcp_exchange_begin(struct mcp_exchange *exchange, struct bytes body) {
     }
 }
 
+// The calls of a batch run in turn, so each starts when it is answered.
+struct worker_pool *mcp_exchange_start(struct mcp_exchange *exchange, struct error *err) {
+    if (exchange->tool_name && !exchange->is_batch && exchange->messages.count &&
+        !mcp_start_tool(exchange->messages.items, err)) {
+        return NULL;
+    }
+    return exchange->effort == MCP_EFFORT_MUCH ? exchange->server->waiters : exchange->server->workers;
+}
+
 const char *mcp_exchange_answer(struct mcp_exchange *exchange) {
     struct text batch = {.arena = exchange->arena};
     for (size_t i = 0; i < exchange->messages.count; i++) {
@@ -197,6 +206,9 @@ const char *mcp_exchange_refuse(struct mcp_exchange *exchange, const struct erro
 }
 
 void mcp_exchange_end(struct mcp_exchange *exchange) {
+    if (exchange->messages.count) {
+        patient_call_cancel(exchange->messages.items->started);
+    }
     if (exchange->effort != MCP_EFFORT_NONE) {
         mcp_untrack(exchange);
     }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/worker_pool.h"
 #include "mcp/replies.h"
 
 #define MCP_STATELESS_VERSION "2026-07-28"
@@ -15,8 +16,9 @@ enum { MCP_MAX_BODY_SIZE = 4 << 20, MCP_MAX_BATCH = 64 };
 struct mcp_server;
 
 // A server over HTTP keeps its sessions' key in `session_folder`. It is NULL for stdio, which has one client.
-MUST_USE struct mcp_server *mcp_server_create(const struct tool_services *services, const char *session_folder,
-                                              struct error *err);
+MUST_USE struct mcp_server *mcp_server_create(const struct tool_services *services, struct worker_pool *pool,
+                                              const char *session_folder, struct error *err);
+// Waits for the exchanges of stdio, and then cancels the tools that are still running. Destroy the pool after it.
 void mcp_server_destroy(struct mcp_server *server);
 
 // Each is trimmed, or NULL if it was not sent.
@@ -30,7 +32,7 @@ bool mcp_end_session(struct mcp_server *server, const struct caller *caller, con
 enum mcp_effort {
     MCP_EFFORT_NONE, // answer on any thread
     MCP_EFFORT_SOME, // on a worker
-    MCP_EFFORT_MUCH, // on a worker, and over a stream if the client takes one
+    MCP_EFFORT_MUCH, // it waits for tools, over a stream if the client takes one
 };
 
 struct mcp_message;
@@ -66,6 +68,10 @@ struct mcp_exchange {
 
 // Checks the body, and acts on notifications. Quick. From here on its calls can be cancelled.
 void mcp_exchange_begin(struct mcp_exchange *exchange, struct bytes body);
+
+// For one that takes an effort: starts what can be started, and gives the pool in which to answer it. NULL if the
+// workers are taken.
+MUST_USE struct worker_pool *mcp_exchange_start(struct mcp_exchange *exchange, struct error *err);
 
 // The reply's JSON text, or NULL if there is to be none. It blocks as long as `effort` says.
 const char *mcp_exchange_answer(struct mcp_exchange *exchange);

@@ -24,6 +24,7 @@ struct mcp_message {
     const cJSON *params;
     const struct mcp_method *method;
     atomic_bool is_cancelled;
+    struct patient_call *started; // before the answer began
 
     struct json_writer out;
     const char *failure; // the whole error reply
@@ -37,6 +38,9 @@ const char *mcp_method_named_by(const char *name);
 // Always false. `data` is JSON text, or NULL.
 bool mcp_fail(struct mcp_message *message, enum rpc_code code, const char *data, const char *format, ...)
     PRINTF_LIKE(4, 5);
+
+// For a tools/call. One that is malformed is left for its answer to refuse.
+MUST_USE bool mcp_start_tool(struct mcp_message *message, struct error *err);
 
 // Runs a tool for the message, with its progress notifications and its cancelling.
 MUST_USE bool mcp_run_tool(struct mcp_message *message, const struct tool *tool, const cJSON *args,

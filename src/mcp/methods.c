@@ -2,7 +2,7 @@
 #include "base/json_reader.h"
 #include "mcp/message.h"
 #include "mcp/progress_meter.h"
-#include "mcp/tool_runner.h"
+#include "mcp/server.h"
 
 const char *const mcp_session_versions[MCP_SESSION_VERSION_COUNT] = {"2025-11-25", "2025-06-18", "2025-03-26"};
 
@@ -101,29 +101,50 @@ static bool is_cancelled(void *context) {
     return message->is_cancelled || (exchange->is_abandoned && exchange->is_abandoned(exchange->context));
 }
 
+static struct patient_call *begin_call(const struct mcp_message *message, const struct tool *tool, const cJSON *args,
+                                       struct error *err) {
+    const struct mcp_exchange *exchange = message->exchange;
+    struct tool_request request = {tool, args, exchange->caller, NULL, exchange->received_ns, true};
+    return patient_call_begin(exchange->server->calls, &request, err);
+}
+
 bool mcp_run_tool(struct mcp_message *message, const struct tool *tool, const cJSON *args, struct tool_answer *answer,
                   struct error *err) {
     struct watch watch = {.message = message};
     struct progress progress = {notify_progress, is_cancelled, &watch};
-    struct tool_request request = {tool, args, message->exchange->caller, &progress, message->exchange->received_ns,
-                                   true};
-    return tool_run_apart(mcp_services(message), &request, message->exchange->arena, answer, err);
+    struct patient_call *call = message->started ? message->started : begin_call(message, tool, args, err);
+    message->started = NULL;
+    return call && patient_call_await(call, &progress, message->exchange->arena, answer, err);
+}
+
+static const struct tool *read_call(const struct mcp_message *message, const cJSON **args, struct error *err) {
+    const char *name = json_member_string(message->params, "name");
+    *args = json_member(message->params, "arguments");
+    *args = cJSON_IsNull(*args) ? NULL : *args;
+    if (!name || (*args && !cJSON_IsObject(*args))) {
+        error_set(err, ERROR_CODE_INVALID_ARGUMENT,
+                  "tools/call needs the string params.name, and any params.arguments as an object.");
+        return NULL;
+    }
+    return tool_find(name, err);
+}
+
+bool mcp_start_tool(struct mcp_message *message, struct error *err) {
+    const cJSON *args;
+    const struct tool *tool = read_call(message, &args, &(struct error){0});
+    message->started = tool ? begin_call(message, tool, args, err) : NULL;
+    return !tool || message->started;
 }
 
 static bool call_tool(struct mcp_message *message) {
-    const char *name = json_member_string(message->params, "name");
-    const cJSON *args = json_member(message->params, "arguments");
-    if (!name || (args && !cJSON_IsObject(args) && !cJSON_IsNull(args))) {
-        return mcp_fail(message, RPC_INVALID_PARAMS, NULL,
-                        "tools/call needs the string params.name, and any params.arguments as an object.");
-    }
+    const cJSON *args;
     struct error err = {0};
-    const struct tool *tool = tool_find(name, &err);
+    const struct tool *tool = read_call(message, &args, &err);
     if (!tool) {
         return mcp_fail(message, RPC_INVALID_PARAMS, NULL, "%s", error_message(&err).chars);
     }
     struct tool_answer answer;
-    if (mcp_run_tool(message, tool, cJSON_IsObject(args) ? args : NULL, &answer, &err)) {
+    if (mcp_run_tool(message, tool, args, &answer, &err)) {
         mcp_write_tool_answer(&message->out, &answer);
     } else {
         mcp_write_tool_failure(&message->out, tool->name, &err);

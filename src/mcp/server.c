@@ -1,10 +1,13 @@
 #include "mcp/server.h"
 
 #include "base/memory.h"
+#include "base/platform/system.h"
 #include "mcp/message.h"
 
-struct mcp_server *mcp_server_create(const struct tool_services *services, const char *session_folder,
-                                     struct error *err) {
+enum { MAX_WAITERS = 1024 };
+
+struct mcp_server *mcp_server_create(const struct tool_services *services, struct worker_pool *pool,
+                                     const char *session_folder, struct error *err) {
     struct mcp_server *server = memory_alloc(sizeof *server);
     if (!server) {
         error_set_out_of_memory(err);
@@ -12,16 +15,31 @@ struct mcp_server *mcp_server_create(const struct tool_services *services, const
     }
     server->services = services;
     pthread_mutex_init(&server->lock, NULL);
-    server->sessions = session_folder ? sessions_open(session_folder, err) : NULL;
-    if (session_folder && !server->sessions) {
+    server->workers = pool;
+    server->waiters = worker_pool_create(MAX_WAITERS, 0, err);
+    server->calls = server->waiters ? patient_calls_create(services, pool, err) : NULL;
+    server->sessions = server->calls && session_folder ? sessions_open(session_folder, err) : NULL;
+    if (!server->calls || (session_folder && !server->sessions)) {
         mcp_server_destroy(server);
         return NULL;
     }
     return server;
 }
 
+static bool has_exchanges(struct mcp_server *server) {
+    pthread_mutex_lock(&server->lock);
+    bool has_any = server->running != NULL;
+    pthread_mutex_unlock(&server->lock);
+    return has_any;
+}
+
 void mcp_server_destroy(struct mcp_server *server) {
     if (server) {
+        while (has_exchanges(server)) {
+            system_sleep_ms(5);
+        }
+        worker_pool_destroy(server->waiters);
+        patient_calls_destroy(server->calls);
         sessions_close(server->sessions);
         pthread_mutex_destroy(&server->lock);
         memory_free(server);

@@ -5,10 +5,14 @@
 #include <stdatomic.h>
 
 #include "mcp/mcp.h"
+#include "mcp/patient_call.h"
 #include "mcp/sessions.h"
 
 struct mcp_server {
     const struct tool_services *services;
+    struct worker_pool *workers;
+    struct worker_pool *waiters; // apart, so that a reply within `waitMs` needs no free worker
+    struct patient_calls *calls;
     struct sessions *sessions; // NULL on stdio
     atomic_uint stdio_version; // an index of mcp_session_versions
 

@@ -2,6 +2,13 @@
 
 #include "base/log.h"
 
+struct tool_answer tool_answer_copy(struct arena *arena, struct tool_answer answer) {
+    const char *json = arena_string(arena, answer.json);
+    answer.text = answer.text == answer.json ? json : arena_string(arena, answer.text);
+    answer.json = json;
+    return answer;
+}
+
 bool tool_run_apart(const struct tool_services *services, const struct tool_request *request, struct arena *arena,
                     struct tool_answer *answer, struct error *err) {
     if (progress_is_cancelled(request->progress)) { // while it waited for a worker
@@ -10,9 +17,7 @@ bool tool_run_apart(const struct tool_services *services, const struct tool_requ
     struct arena work = {0};
     bool ok = tool_run(services, request, &work, answer, err);
     if (ok) {
-        const char *json = arena_string(arena, answer->json);
-        answer->text = answer->text == answer->json ? json : arena_string(arena, answer->text);
-        answer->json = json;
+        *answer = tool_answer_copy(arena, *answer);
     }
     arena_deinit(&work);
     if (!ok && (err->code == ERROR_CODE_INTERNAL || err->code == ERROR_CODE_IO)) {

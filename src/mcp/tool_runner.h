@@ -7,3 +7,5 @@
 // working memory, and a tool that ran out of memory leaves enough to say so.
 MUST_USE bool tool_run_apart(const struct tool_services *services, const struct tool_request *request,
                              struct arena *arena, struct tool_answer *answer, struct error *err);
+
+struct tool_answer tool_answer_copy(struct arena *arena, struct tool_answer answer);

@@ -2,20 +2,36 @@
 
 #include "base/platform/system.h"
 #include "store/audit.h"
+#include "tools/arg_values.h"
 #include "tools/call_state.h"
+#include "tools/spelling.h"
 #include "tools/time_limit.h"
 
 enum { MAX_CALL_DEPTH = 3 };
 
-static void write_loading(struct call *call, const struct load_wait *wait) {
-    json_string(call->out, "status", "loading");
-    json_begin_object(call->out, "progress");
-    json_string(call->out, "phase", wait->phase ? wait->phase : "starting");
-    json_uint(call->out, "done", wait->done);
-    json_uint(call->out, "total", wait->total);
-    write_pct(call, "pct", wait->done, wait->total);
-    json_end_object(call->out);
-    json_string(call->out, "nextStep", "The trace is still loading. Make the same call again to join the load.");
+bool tool_read_wait_ms(struct arena *arena, const cJSON *args, int64_t *wait_ms) {
+    static const struct arg declared = {"waitMs", ARG_INT};
+    const cJSON *given = args ? args->child : NULL;
+    while (given && !spelling_equal(given->string, declared.name)) {
+        given = given->next;
+    }
+    double ms = DEFAULT_WAIT_MS;
+    bool is_valid =
+        !given || cJSON_IsNull(given) || (typed_number(arena, &declared, given, &ms) && ms >= 0 && ms <= INT32_MAX);
+    *wait_ms = is_valid ? (int64_t)ms : DEFAULT_WAIT_MS;
+    return is_valid;
+}
+
+void tool_write_loading(struct json_writer *out, const char *phase, uint64_t done, uint64_t total,
+                        const char *next_step) {
+    json_string(out, "status", "loading");
+    json_begin_object(out, "progress");
+    json_string(out, "phase", phase);
+    json_uint(out, "done", done);
+    json_uint(out, "total", total);
+    json_real(out, "pct", pct_of(done, total));
+    json_end_object(out);
+    json_string(out, "nextStep", next_step);
 }
 
 static void release_trace(void *loaded) {
@@ -34,7 +50,8 @@ static bool load_traces(struct call *call, bool *is_loading) {
         if (!loaded && call->err->code == ERROR_CODE_TIMED_OUT && wait.deadline_ns) {
             *call->err = (struct error){0};
             *is_loading = true;
-            write_loading(call, &wait);
+            tool_write_loading(call->out, wait.phase ? wait.phase : "starting", wait.done, wait.total,
+                               "The trace is still loading. Make the same call again to join the load.");
             return true;
         }
         if (!loaded || !call_defer(call, release_trace, loaded)) {

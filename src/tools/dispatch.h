@@ -63,3 +63,10 @@ struct tool_answer {
 // from a job of its worker pool; a wait for a load lends the worker away. The answer is in `arena`.
 MUST_USE bool tool_run(const struct tool_services *services, const struct tool_request *request, struct arena *arena,
                        struct tool_answer *answer, struct error *err);
+
+// The `waitMs` of arguments that are not yet checked, or its default. False if the one given is not valid.
+bool tool_read_wait_ms(struct arena *arena, const cJSON *args, int64_t *wait_ms);
+
+// The fields of an answer that asks for the same call again, into an open object.
+void tool_write_loading(struct json_writer *out, const char *phase, uint64_t done, uint64_t total,
+                        const char *next_step);

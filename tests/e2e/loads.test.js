@@ -1,13 +1,13 @@
 // What happens while traces load. The loads never end by themselves, so order proves it and no clock is needed.
 import assert from "node:assert/strict";
-import { truncateSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, describe, test } from "node:test";
 
 import { parseEvents } from "./support/http.js";
 import { openSession, responseOf, stateless } from "./support/mcp.js";
 import { isWindowsBuild, nativePath, scratchFolder, until } from "./support/program.js";
-import { startServer } from "./support/server.js";
+import { addToken, startServer } from "./support/server.js";
 import { endlessFlags, endlessTrace, exampleTrace, needsSparseFiles } from "./support/traces.js";
 
 const example = await exampleTrace();
@@ -152,3 +152,42 @@ test(
     assert.equal(load.events().at(-1).data.error.code, "cancelled");
   },
 );
+
+describe("an analysis that outlasts waitMs", async () => {
+  const dataDir = scratchFolder();
+  const tokens = [await addToken(dataDir, "ann"), await addToken(dataDir, "bob")];
+  const server = await startServer(flags, { dataDir, token: tokens[0] });
+  after(() => server.stop()); // which must end the work that was left running
+  const counting = (limit) => `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n ${limit}) SELECT max(i) FROM n`;
+  const [endless, short] = [counting(""), counting("LIMIT 3")];
+  const call = (sql, waitMs) =>
+    stateless("tools/call", { name: "query_sql", arguments: { path: "small.etl", sql, timeoutSeconds: 300, waitMs } });
+  const ask = async (client, sql, waitMs = 0) =>
+    responseOf(await client.request("POST", "/mcp", call(sql, waitMs))).result.structuredContent;
+  const audited = () =>
+    readdirSync(join(dataDir, "audit")).flatMap((name) =>
+      readFileSync(join(dataDir, "audit", name), "utf8").split("\n").filter((line) => line.includes("query_sql")),
+    );
+
+  test("goes on, and only the same call with the same token takes it over", async () => {
+    await server.api("load_trace", { path: "small.etl" });
+    const running = ask(server, endless);
+    await reaches(server, "jobs_running", 1);
+    for (const answer of await Promise.all([running, ask(server, short)])) {
+      assert.deepEqual([answer.status, answer.progress.phase], ["loading", "analysing"]);
+    }
+    assert.deepEqual([await server.metric("jobs_running"), await server.metric("jobs_queued")], [1, 1]);
+    assert.deepEqual((await ask(server.as(tokens[1]), short, 60000)).rows, [[3]]);
+    assert.equal(await server.metric("jobs_queued"), 1);
+
+    (await follow(server, "/mcp", call(endless, 60000))).close();
+    await reaches(server, "jobs_queued", 0);
+    await reaches(server, "jobs_running", 0);
+    assert.equal(audited().length, 3);
+    assert.deepEqual((await ask(server, short)).rows, [[3]]);
+    assert.equal(audited().length, 3, "the answer was kept");
+    assert.deepEqual((await ask(server, short, 60000)).rows, [[3]]);
+    assert.equal(audited().length, 4, "and given once");
+    assert.equal((await ask(server, endless)).status, "loading");
+  });
+});

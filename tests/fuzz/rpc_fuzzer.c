@@ -5,7 +5,9 @@
 static struct mcp_server *server;
 
 void write_seeds(struct arena *arena) {
-    server = mcp_server_create(fuzz_services(), NULL, &(struct error){0});
+    struct worker_pool *pool = worker_pool_create(1, 0, &(struct error){0});
+    REQUIRE(pool);
+    server = mcp_server_create(fuzz_services(), pool, NULL, &(struct error){0});
     REQUIRE(server);
     work_file(arena, "traces/app.etl", varied_trace(arena, TRACE_PLAIN));
     const char *meta = "\"_meta\":{\"progressToken\":1,\"" MCP_META_VERSION "\":\"" MCP_STATELESS_VERSION

@@ -31,14 +31,8 @@ static void notify_progress(void *context, const char *phase, uint64_t done, uin
 static void write_loading(struct json_writer *out, const struct local_file_wait *wait) {
     struct json_writer answer = {.text.arena = out->text.arena};
     json_begin_object(&answer, NULL);
-    json_string(&answer, "status", "loading");
-    json_begin_object(&answer, "progress");
-    json_string(&answer, "phase", wait->phase);
-    json_uint(&answer, "done", wait->done);
-    json_uint(&answer, "total", wait->total);
-    json_real(&answer, "pct", wait->total ? 100.0 * (double)wait->done / (double)wait->total : 0);
-    json_end_object(&answer);
-    json_string(&answer, "nextStep", "The file is still being uploaded. Make the same call again to join the upload.");
+    tool_write_loading(&answer, wait->phase, wait->done, wait->total,
+                       "The file is still being uploaded. Make the same call again to join the upload.");
     json_end_object(&answer);
     const char *json = text_chars(&answer.text);
     mcp_write_tool_answer(out, &(struct tool_answer){json, json});
@@ -99,17 +93,6 @@ static bool leave_the_rest(struct bridged_message *message, const struct tool *t
            put_argument(message, args, "waitMs", cJSON_CreateNumber((double)left_ms), err);
 }
 
-// A waitMs that is not valid is left for the server to explain.
-static bool read_deadline(struct arena *arena, const cJSON *args, int64_t *deadline_ns) {
-    static const struct arg wait_ms = {"waitMs", ARG_INT};
-    const cJSON *given = cJSON_GetObjectItem(args, wait_ms.name);
-    double ms = DEFAULT_WAIT_MS;
-    bool is_valid =
-        !given || cJSON_IsNull(given) || (typed_number(arena, &wait_ms, given, &ms) && ms >= 0 && ms <= INT32_MAX);
-    *deadline_ns = system_monotonic_ns() + (int64_t)(is_valid ? ms : DEFAULT_WAIT_MS) * 1000000;
-    return is_valid;
-}
-
 bool bridged_call_translate(struct bridged_message *message, struct local_files *files) {
     const char *name = json_member_string(params_of(message), "name");
     cJSON *args = cJSON_GetObjectItemCaseSensitive(params_of(message), "arguments");
@@ -120,7 +103,9 @@ bool bridged_call_translate(struct bridged_message *message, struct local_files 
     }
     struct progress progress = {notify_progress, bridged_message_is_cancelled, message};
     struct local_file_wait wait = {&progress, .only_identifies = word_list_find(TOOLS_THAT_LET_GO, " ", name) != NULL};
-    bool has_valid_wait = read_deadline(&message->line->arena, args, &wait.deadline_ns);
+    int64_t wait_ms;
+    bool has_valid_wait = tool_read_wait_ms(&message->line->arena, args, &wait_ms); // else the server explains it
+    wait.deadline_ns = system_monotonic_ns() + wait_ms * 1000000;
     struct error err = {0};
     if (translate(message, files, args, &wait, &err) &&
         (!has_valid_wait || leave_the_rest(message, tool, args, wait.deadline_ns, &err))) {

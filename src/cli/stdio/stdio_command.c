@@ -30,7 +30,7 @@ static void answer(void *context) {
 }
 
 // Slow work goes to the pool, so that this thread reads on and sees its cancellation.
-static void take_line(const struct mcp_exchange *model, struct worker_pool *pool, struct stdio_line *line) {
+static void take_line(const struct mcp_exchange *model, struct stdio_line *line) {
     struct task *task = ARENA_NEW(&line->arena, struct task, 1);
     if (!task) {
         stdio_write(mcp_error_text(&line->arena, NULL, RPC_INTERNAL_ERROR, "", NULL));
@@ -40,10 +40,13 @@ static void take_line(const struct mcp_exchange *model, struct worker_pool *pool
     *task = (struct task){line, *model};
     task->exchange.arena = &line->arena;
     mcp_exchange_begin(&task->exchange, line->bytes);
-    struct error err = {0};
     if (task->exchange.effort == MCP_EFFORT_NONE) {
         answer(task);
-    } else if (!worker_pool_submit(pool, model->caller->name, answer, task, &err)) {
+        return;
+    }
+    struct error err = {0};
+    struct worker_pool *pool = mcp_exchange_start(&task->exchange, &err);
+    if (!pool || !worker_pool_submit(pool, model->caller->name, answer, task, &err)) {
         finish(task, mcp_exchange_refuse(&task->exchange, &err));
     }
 }
@@ -51,20 +54,18 @@ static void take_line(const struct mcp_exchange *model, struct worker_pool *pool
 // Calls still running when stdin ends are answered, so that a script may pipe its requests in.
 static bool serve(const struct settings *settings, const struct tool_services *services, struct error *err) {
     struct caller caller = caller_local(true);
-    struct mcp_exchange model = {.server = mcp_server_create(services, NULL, err),
+    struct worker_pool *pool = worker_pool_create(settings->store.workers, 0, err);
+    struct mcp_exchange model = {.server = pool ? mcp_server_create(services, pool, NULL, err) : NULL,
                                  .caller = &caller,
                                  .is_core = settings->is_core,
                                  .notify = notify,
                                  .is_abandoned = is_abandoned};
-    struct worker_pool *pool = model.server ? worker_pool_create(settings->store.workers, 0, err) : NULL;
-    if (pool) {
-        for (struct stdio_line *line; (line = stdio_line_read());) {
-            take_line(&model, pool, line);
-        }
-        worker_pool_destroy(pool);
+    for (struct stdio_line *line; model.server && (line = stdio_line_read());) {
+        take_line(&model, line);
     }
     mcp_server_destroy(model.server);
-    return pool != NULL;
+    worker_pool_destroy(pool);
+    return model.server != NULL;
 }
 
 int stdio_command(struct settings *settings, struct error *err) {
