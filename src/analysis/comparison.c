@@ -91,10 +91,6 @@ static int by_size_of_change(const void *a, const void *b, const void *scale) {
     return order ? order : strcmp(first->name, second->name);
 }
 
-static int by_text(const void *a, const void *b, UNUSED const void *context) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 bool profiles_compare(const struct profile *baseline, const struct profile *current, bool by_inclusive,
                       const struct change_scale *scale, struct comparison *comparison) {
     struct arena *arena = current->arena;
@@ -119,5 +115,5 @@ bool profiles_compare(const struct profile *baseline, const struct profile *curr
         }
     }
     return SORT_ARRAY(arena, &comparison->rows, by_size_of_change, scale) &&
-           SORT_ARRAY(arena, &comparison->differently_named, by_text, NULL) && !arena->failed;
+           SORT_ARRAY(arena, &comparison->differently_named, compare_strings, NULL) && !arena->failed;
 }

@@ -46,8 +46,7 @@ static uint32_t add_name(struct frame_names *names, struct name name) {
 
 static uint32_t module_word(struct frame_names *names, uint32_t module) {
     if (!names->module_words[module]) {
-        names->module_words[module] =
-            add_word(names, trace_text(names->trace, names->trace->modules.items[module].name));
+        names->module_words[module] = add_word(names, trace_module_name(names->trace, module));
     }
     return names->module_words[module];
 }

@@ -99,10 +99,6 @@ static int by_thread_start(const void *a, const void *b, const void *threads) {
                    rows[((const struct thread_usage *)b)->thread].start_ns);
 }
 
-static int by_time(const void *a, const void *b, UNUSED const void *context) {
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 // A thread that ends as another starts is not alive beside it.
 static bool find_peak(struct arena *arena, const struct trace *trace, struct thread_usages *usages) {
     size_t count = usages->rows.count;
@@ -111,7 +107,7 @@ static bool find_peak(struct arena *arena, const struct trace *trace, struct thr
         const struct thread *thread = &trace->threads.items[usages->rows.items[i].thread];
         ends[i] = MAX(thread->end_ns, thread->start_ns + 1);
     }
-    if (!ends || !sort_stable(arena, ends, count, sizeof *ends, by_time, NULL)) {
+    if (!ends || !sort_stable(arena, ends, count, sizeof *ends, compare_int64, NULL)) {
         return false;
     }
     for (size_t started = 0, ended = 0; started < count; started++) {

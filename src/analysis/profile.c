@@ -12,7 +12,7 @@ struct collector {
 };
 
 static enum stack_end end_in_module(const struct trace *trace, uint32_t module) {
-    const char *name = trace_text(trace, trace->modules.items[module].name);
+    const char *name = trace_module_name(trace, module);
     if (strcmp(name, "ntdll") == 0) {
         return END_IN_NTDLL;
     }

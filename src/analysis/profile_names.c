@@ -1,85 +1,9 @@
 // Names each distinct frame of a profile once, so that reading a stack costs one array look-up a frame.
 #include "analysis/code_weights.h"
-#include "analysis/profile.h"
-
-// A frame's code is 0 if the profile lacks it, or else its function plus 1, or HAS_LIST and a place in `lists`.
-#define HAS_LIST (UINT32_C(1) << 31)
-
-enum {
-    MARK_KNOWN = 1,
-    MARK_INCLUDES = 2,
-    MARK_EXCLUDES = 4,
-    MARK_FOLDS = 8,
-    MARK_IS_OVERHEAD = 16,
-    MARK_IS_NAMED = 32
-};
+#include "analysis/frame_codes.h"
 
 // Module weights only order the search for symbols, so this many stacks stand for all.
 enum { STACKS_WEIGHED = 8192 };
-
-// What becomes of a name that patterns are matched against.
-struct name_use {
-    uint32_t function;
-    uint8_t marks;
-};
-
-// A frame has two slots, since a return address is named by the call just before it: its own number, and as a stack's
-// leaf that plus the number of frames.
-struct frame_codes {
-    struct profile_naming naming;
-    uint32_t *codes;
-    uint8_t *marks;              // by slot, if there are patterns to include or exclude
-    ARRAY(uint32_t) lists;       // a count and then that many functions, for a frame with none or several
-    ARRAY(uint32_t) functions;   // those in use
-    ARRAY(struct name_use) uses; // by name
-    uint32_t all_folded;         // the function of a stack that has no frame left
-};
-
-// Calls visit(context, slot) for each frame, leaf first. Inlined with its visitor, since this is the engine's hot loop.
-__attribute__((always_inline)) static inline void walk_stack(const struct trace *trace, uint32_t stack,
-                                                             void (*visit)(void *context, size_t slot), void *context) {
-    size_t leaf_offset = trace->frames.count;
-    bool is_empty = true;
-    for (int i = 0; i < PARTS_PER_STACK; i++) {
-        struct stack_part part = trace->stack_parts.items[trace->stacks.items[stack].parts[i]];
-        const uint32_t *frames = trace->part_frames.items + part.first;
-        const uint32_t *end = frames + part.count;
-        if (leaf_offset && part.count) {
-            visit(context, *frames++ + leaf_offset);
-            leaf_offset = 0;
-            is_empty = false;
-        }
-        if (i == PART_KERNEL && part.count) { // as stack_has_return_address_at has it
-            leaf_offset = trace->frames.count;
-        }
-        for (; frames < end; frames++) {
-            visit(context, *frames);
-        }
-    }
-    if (is_empty) {
-        visit(context, leaf_offset + (stack == STACK_STILL_WAITING ? FRAME_STILL_WAITING : FRAME_UNKNOWN));
-    }
-}
-
-// For each turn of a loop over the stacks. Reaching a stack's frames takes three cache misses in a row, which would
-// otherwise be most of the loop's time.
-__attribute__((always_inline)) static inline void prefetch_stacks(const struct profile *profile, size_t index) {
-    enum { STEP = 12 }; // turns that one miss takes
-    const struct trace *trace = profile->trace;
-    if (index + 3 * STEP >= profile->stacks.count) {
-        return;
-    }
-    const struct weighted_stack *sums = profile->stacks.items + index;
-    __builtin_prefetch(&trace->stacks.items[sums[3 * STEP].stack]);
-    for (int i = PART_KERNEL; i <= PART_USER; i++) {
-        __builtin_prefetch(&trace->stack_parts.items[trace->stacks.items[sums[2 * STEP].stack].parts[i]]);
-        struct stack_part part = trace->stack_parts.items[trace->stacks.items[sums[STEP].stack].parts[i]];
-        __builtin_prefetch(trace->part_frames.items + part.first);
-        __builtin_prefetch(trace->part_frames.items + part.first + part.count / 3);
-        __builtin_prefetch(trace->part_frames.items + part.first + 2 * part.count / 3);
-        __builtin_prefetch(trace->part_frames.items + part.first + part.count);
-    }
-}
 
 // A set of slots is a bit for each, which stays in the cache where a wider table would not.
 static size_t slot_set_words(const struct trace *trace) {
@@ -263,9 +187,8 @@ static void list_unnamed_modules(struct profile *profile, const uint64_t *frame_
     __typeof__(profile->quality.unnamed_modules) *list = &profile->quality.unnamed_modules;
     for (size_t module = 0; module < trace->modules.count; module++) {
         if (frame_counts[module]) {
-            ARRAY_PUSH(
-                profile->arena, list,
-                (struct unnamed_module){trace_text(trace, trace->modules.items[module].name), frame_counts[module]});
+            ARRAY_PUSH(profile->arena, list,
+                       (struct unnamed_module){trace_module_name(trace, module), frame_counts[module]});
         }
     }
     SORT_ARRAY(profile->arena, list, by_module_name, NULL);
@@ -389,109 +312,9 @@ void profile_release_names(struct profile *profile) {
     profile->codes = NULL;
 }
 
-struct reading {
-    const uint32_t *codes, *lists;
-    uint32_t *functions;
-    size_t count;
-};
-
-// Inlined functions may use only the room that real frames cannot need.
-static inline void read_slot(void *context, size_t slot) {
-    struct reading *job = context;
-    uint32_t code = job->codes[slot];
-    if (UNLIKELY(!code || code & HAS_LIST)) {
-        const uint32_t *list = code ? job->lists + (code & ~HAS_LIST) : (const uint32_t[]){1, NAME_UNKNOWN};
-        size_t count = job->count + list[0] <= PROFILE_MAX_DEPTH - STACK_MAX_DEPTH ? list[0] : MIN(list[0], 1);
-        memcpy(job->functions + job->count, list + 1 + list[0] - count, count * sizeof *list);
-        job->count += count;
-    } else {
-        job->functions[job->count++] = code - 1;
-    }
-}
-
-size_t profile_stack_functions(const struct profile *profile, uint32_t stack, uint32_t functions[PROFILE_MAX_DEPTH]) {
-    const struct frame_codes *codes = profile->codes;
-    struct reading job = {codes->codes, codes->lists.items, functions, 0};
-    walk_stack(profile->trace, stack, read_slot, &job);
-    if (!job.count) {
-        functions[job.count++] = codes->all_folded;
-    }
-    if (!codes->naming.folds_repeats) {
-        return job.count;
-    }
-    size_t kept = 1;
-    for (size_t i = 1; i < job.count; i++) {
-        functions[kept] = functions[i];
-        kept += functions[i] != functions[kept - 1];
-    }
-    return kept;
-}
-
-// Kernel code is shared by all stacks, so its codes are in the cache already.
-__attribute__((always_inline)) static inline void prefetch_codes(const struct profile *profile, uint32_t stack) {
-    const struct trace *trace = profile->trace;
-    const uint32_t *parts = trace->stacks.items[stack].parts;
-    struct stack_part part = trace->stack_parts.items[parts[PART_USER]];
-    const uint32_t *frames = trace->part_frames.items + part.first;
-    if (part.count && !parts[PART_KERNEL]) {
-        __builtin_prefetch(&profile->codes->codes[trace->frames.count + frames[0]]);
-    }
-    for (size_t at = 0; at < part.count; at++) {
-        __builtin_prefetch(&profile->codes->codes[frames[at]]);
-    }
-}
-
-size_t profile_read_stack(const struct profile *profile, size_t index, uint32_t functions[PROFILE_MAX_DEPTH]) {
-    enum { CODES_AHEAD = 4 };
-    prefetch_stacks(profile, index + CODES_AHEAD);
-    if (index + CODES_AHEAD < profile->stacks.count) {
-        prefetch_codes(profile, profile->stacks.items[index + CODES_AHEAD].stack);
-    }
-    return profile_stack_functions(profile, profile->stacks.items[index].stack, functions);
-}
-
 size_t profile_functions(const struct profile *profile, const uint32_t **functions) {
     *functions = profile->codes->functions.items;
     return profile->codes->functions.count;
-}
-
-struct marking {
-    const uint8_t *by_slot;
-    uint8_t marks;
-};
-
-static inline void add_marks(void *context, size_t slot) {
-    struct marking *job = context;
-    job->marks |= job->by_slot[slot];
-}
-
-static bool passes_patterns(const struct profile *profile, uint32_t stack) {
-    struct marking job = {profile->codes->marks, 0};
-    if (job.by_slot) {
-        walk_stack(profile->trace, stack, add_marks, &job);
-    }
-    return !(job.marks & MARK_EXCLUDES) && (job.marks & MARK_INCLUDES || !profile->codes->naming.include.count);
-}
-
-static bool holds_function(const struct profile *profile, uint32_t stack, uint32_t function) {
-    uint32_t functions[PROFILE_MAX_DEPTH];
-    for (size_t i = profile_stack_functions(profile, stack, functions); i-- > 0;) {
-        if (functions[i] == function) {
-            return true;
-        }
-    }
-    return false;
-}
-
-const bool *profile_select_stacks(const struct profile *profile, uint32_t function) {
-    bool *kept = ARENA_NEW(profile->arena, bool, profile->trace->stacks.count);
-    for (size_t i = 0; kept && i < profile->stacks.count; i++) {
-        uint32_t stack = profile->stacks.items[i].stack;
-        prefetch_stacks(profile, i);
-        kept[stack] =
-            passes_patterns(profile, stack) && (function == NO_ROW || holds_function(profile, stack, function));
-    }
-    return kept;
 }
 
 struct frame_names *profile_symbol_names(const struct profile *profile) {

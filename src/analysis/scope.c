@@ -61,21 +61,12 @@ bool scope_select(struct arena *arena, const struct trace *trace, const struct s
            (!by_thread || select_threads(arena, trace, request, scope));
 }
 
-static bool select_one(struct arena *arena, size_t count, uint32_t row, const bool **selected) {
-    bool *rows = ARENA_NEW(arena, bool, count);
-    if (rows) {
-        rows[row] = true;
-        *selected = rows;
-    }
-    return rows;
-}
-
 bool scope_select_process(struct arena *arena, const struct trace *trace, uint32_t process, struct scope *scope) {
     scope->threads = NULL;
-    return select_one(arena, trace->processes.count, process, &scope->processes);
-}
-
-bool scope_select_thread(struct arena *arena, const struct trace *trace, uint32_t thread, struct scope *scope) {
-    return scope_select_process(arena, trace, trace->threads.items[thread].process, scope) &&
-           select_one(arena, trace->threads.count, thread, &scope->threads);
+    bool *rows = ARENA_NEW(arena, bool, trace->processes.count);
+    if (rows) {
+        rows[process] = true;
+        scope->processes = rows;
+    }
+    return rows;
 }

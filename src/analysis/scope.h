@@ -29,7 +29,6 @@ MUST_USE bool scope_select(struct arena *arena, const struct trace *trace, const
 // The same window, for one lifetime.
 MUST_USE bool scope_select_process(struct arena *arena, const struct trace *trace, uint32_t process,
                                    struct scope *scope);
-MUST_USE bool scope_select_thread(struct arena *arena, const struct trace *trace, uint32_t thread, struct scope *scope);
 
 static inline bool scope_has_process(const struct scope *scope, uint32_t process) {
     return !scope->processes || scope->processes[process];

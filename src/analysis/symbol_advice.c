@@ -7,10 +7,6 @@
 
 enum { SAMPLE_MODULES = 5, NAME_SIZE_SHOWN = 100 };
 
-static int compare_texts(const void *a, const void *b, UNUSED const void *context) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 // The distinct names, in order, of the modules that the server may hold and whose PDB is not at hand.
 static struct symbol_texts unresolved_for(struct arena *arena, const struct trace *trace,
                                           const struct symbol_context *context, const struct public_server *server) {
@@ -35,7 +31,7 @@ static struct symbol_texts unresolved_for(struct arena *arena, const struct trac
             ARRAY_PUSH(arena, &missing, names.items[i]);
         }
     }
-    SORT_ARRAY(arena, &missing, compare_texts, NULL);
+    SORT_ARRAY(arena, &missing, compare_strings, NULL);
     for (size_t i = 0; i < missing.count; i++) {
         if (!i || strcmp(missing.items[i - 1], missing.items[i]) != 0) {
             ARRAY_PUSH(arena, &distinct, missing.items[i]);
@@ -94,7 +90,7 @@ void symbol_identities_write(struct json_writer *out, const char *key, const str
         id = *id.name ? id : module_managed_want(trace, row).file;
         if (is_on_stack[row] && *id.name) {
             json_begin_object(out, NULL);
-            json_string(out, "module", trace_text(trace, trace->modules.items[row].name));
+            json_string(out, "module", trace_module_name(trace, row));
             json_string(out, "pdbName", id.name);
             json_string(out, "pdbSignature", guid_text(&id.guid).chars);
             json_uint(out, "pdbAge", id.age);

@@ -67,7 +67,7 @@ static struct symbol_texts names_where(const struct symbol_snapshot *snapshot, m
     struct string_pool seen = {.arena = snapshot->arena};
     for (size_t i = 0; i < snapshot->settled.count; i++) {
         uint32_t row = snapshot->settled.items[i];
-        const char *name = trace_text(snapshot->trace, snapshot->trace->modules.items[row].name);
+        const char *name = trace_module_name(snapshot->trace, row);
         if (test(&snapshot->modules[row]) && string_pool_add_text(&seen, name) > names.count) {
             ARRAY_PUSH(snapshot->arena, &names, name);
         }

@@ -7,10 +7,6 @@ enum { FEWEST_BUCKETS = 5, UNUSUAL_DEVIATIONS = 4, BUSY_TO_IDLE_RATIO = 5 };
 #define DEVIATION_PER_MEDIAN_DEVIATION 1.4826 // in a normal distribution
 #define LEAST_SHARE_OF_MEDIAN 0.5
 
-static int by_value(const void *a, const void *b, UNUSED const void *context) {
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 struct norm {
     uint64_t typical;
     double margin; // a bucket further than this from the typical one is unusual
@@ -35,7 +31,7 @@ static struct norm norm_around(uint64_t typical, double margin, double item_weig
 static bool find_norms(struct arena *arena, const uint64_t *buckets, size_t count, double item_weight,
                        struct norms *norms) {
     uint64_t *values = arena_copy(arena, buckets, count * sizeof *buckets);
-    if (!values || !sort_stable(arena, values, count, sizeof *values, by_value, NULL)) {
+    if (!values || !sort_stable(arena, values, count, sizeof *values, compare_uint64, NULL)) {
         return false;
     }
     size_t middle = count / 2;
@@ -46,7 +42,7 @@ static bool find_norms(struct arena *arena, const uint64_t *buckets, size_t coun
         norms->total = add_saturating(norms->total, values[i]);
         values[i] = distance(values[i], median);
     }
-    if (!sort_stable(arena, values, count, sizeof *values, by_value, NULL)) {
+    if (!sort_stable(arena, values, count, sizeof *values, compare_uint64, NULL)) {
         return false;
     }
     double spread = DEVIATION_PER_MEDIAN_DEVIATION * (double)values[middle];

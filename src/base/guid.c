@@ -1,26 +1,11 @@
 #include "base/guid.h"
 
+#include "base/hex.h"
+
 static const uint8_t printed_order[16] = {3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15};
 
 static bool dash_comes_before(size_t index) {
     return index == 4 || index == 6 || index == 8 || index == 10;
-}
-
-int hex_digit_value(char c) {
-    if (c >= '0' && c <= '9') {
-        return c - '0';
-    }
-    int lower = c | 0x20;
-    return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
-}
-
-void hex_encode(const void *bytes, size_t size, char *out) {
-    static const char digits[] = "0123456789abcdef";
-    for (size_t i = 0; i < size; i++) {
-        *out++ = digits[((const uint8_t *)bytes)[i] >> 4];
-        *out++ = digits[((const uint8_t *)bytes)[i] & 15];
-    }
-    *out = '\0';
 }
 
 struct guid_text guid_text(const struct guid *guid) {

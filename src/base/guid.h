@@ -44,9 +44,3 @@ struct guid_text guid_text(const struct guid *guid);
 
 // Takes either case, with or without braces and dashes.
 MUST_USE bool guid_parse(const char *text, struct guid *guid);
-
-// 0 to 15, or -1.
-int hex_digit_value(char c);
-
-// Lower case. `out` takes 2 * size + 1 characters.
-void hex_encode(const void *bytes, size_t size, char *out);

@@ -58,3 +58,15 @@ bool sort_stable(struct arena *arena, void *items, size_t count, size_t item_siz
     arena_release(arena, job.spare, job.spare_size);
     return sorted;
 }
+
+int compare_int64(const void *a, const void *b, UNUSED const void *context) {
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+int compare_uint64(const void *a, const void *b, UNUSED const void *context) {
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+int compare_strings(const void *a, const void *b, UNUSED const void *context) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}

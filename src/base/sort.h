@@ -7,6 +7,9 @@
 
 typedef int sort_compare(const void *a, const void *b, const void *context);
 
+// For arrays of int64_t, of uint64_t and of `const char *`, in rising order.
+sort_compare compare_int64, compare_uint64, compare_strings;
+
 // Costs one pass on sorted input. False when memory runs out.
 bool sort_stable(struct arena *arena, void *items, size_t count, size_t item_size, sort_compare *compare,
                  const void *context);
@@ -31,3 +34,8 @@ static inline size_t search_first_at_least(const void *items, size_t count, size
 #define FIRST_AT_LEAST(array, field, key)                                         \
     search_first_at_least((array)->items, (array)->count, sizeof *(array)->items, \
                           offsetof(__typeof__(*(array)->items), field), key)
+
+// Where a percentile is among `count` items in rising order, so that it is always a real value. There must be one.
+static inline size_t percentile_index(size_t count, unsigned percent) {
+    return MIN(count - 1, count * percent / 100);
+}

@@ -1,6 +1,6 @@
 #include "base/text_encoding.h"
 
-#include "base/guid.h"
+#include "base/hex.h"
 #include "base/utf8.h"
 
 static const char base64_alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";

@@ -7,7 +7,7 @@
 
 enum { BAR_WIDTH = 24, LABEL_WIDTH = 44, LINE_WIDTH = 78, REDRAW_NS = 100000000 };
 
-void progress_bar_show(struct progress_bar *bar, const char *label, uint64_t done, uint64_t total) {
+static void progress_bar_show(struct progress_bar *bar, const char *label, uint64_t done, uint64_t total) {
     int64_t now = system_monotonic_ns();
     if ((bar->is_visible && now - bar->drawn_ns < REDRAW_NS) || !program_stderr_is_terminal()) {
         return;

@@ -12,8 +12,6 @@ struct progress_bar {
 
 struct progress progress_bar_start(struct progress_bar *bar);
 
-// Shows any text, with a bar if `total` is above 0.
-void progress_bar_show(struct progress_bar *bar, const char *label, uint64_t done, uint64_t total);
 void progress_bar_clear(struct progress_bar *bar);
 
 // One line on stderr.

@@ -35,21 +35,17 @@ struct relay {
     struct socket_address_text peer;
 };
 
-static int64_t now_ms(void) {
-    return system_monotonic_ns() / 1000000;
-}
-
 void linger(socket_handle socket, const atomic_bool *gives_up) {
     socket_finish_sending(socket);
     struct socket_interest interest = {socket, .read = true};
-    int64_t start = now_ms(), heard = start;
-    while (!*gives_up && now_ms() - start < LINGER_MS && now_ms() - heard < LINGER_IDLE_MS) {
+    int64_t start = system_monotonic_ms(), heard = start;
+    while (!*gives_up && system_monotonic_ms() - start < LINGER_MS && system_monotonic_ms() - heard < LINGER_IDLE_MS) {
         char dropped[16 << 10];
         int got = socket_receive(socket, dropped, sizeof dropped);
         if (got == SOCKET_WOULD_BLOCK) {
             (void)socket_wait(&interest, 1, TICK_MS);
         } else if (got > 0) {
-            heard = now_ms();
+            heard = system_monotonic_ms();
         } else {
             return;
         }
@@ -105,8 +101,8 @@ static void turn_away(struct listener *listener, socket_handle socket) {
         (void)socket_send(socket, reply, sizeof reply - 1);
     }
     socket_close(socket);
-    if (!listener->warned_ms || now_ms() - listener->warned_ms > FULL_WARNING_PAUSE_MS) {
-        listener->warned_ms = now_ms();
+    if (!listener->warned_ms || system_monotonic_ms() - listener->warned_ms > FULL_WARNING_PAUSE_MS) {
+        listener->warned_ms = system_monotonic_ms();
         log_event(LOG_LEVEL_WARNING, "Connections are being refused: --max-connections is reached", NULL);
     }
 }
@@ -131,11 +127,11 @@ static void *accept_connections(void *context) {
     struct listener *listener = context;
     struct socket_interest interests[] = {{listener->socket, .read = true}, {listener->alarm[0], .read = true}};
     struct http_server *server = listener->server;
-    int64_t swept_ms = now_ms();
+    int64_t swept_ms = system_monotonic_ms();
     while (!listener->is_stopping) {
-        if (now_ms() - swept_ms >= SWEEP_MS) {
+        if (system_monotonic_ms() - swept_ms >= SWEEP_MS) {
             connections_drop_idle(&server->connections, (int64_t)server->options->idle_seconds * 1000);
-            swept_ms = now_ms();
+            swept_ms = system_monotonic_ms();
         }
         if (!socket_wait(interests, COUNT_OF(interests), SWEEP_MS) || listener->is_stopping) {
             continue;

@@ -31,10 +31,6 @@ struct oidc_keys {
     bool is_fetch_wanted, last_fetch_failed;
 };
 
-static int64_t now_ms(void) {
-    return system_monotonic_ns() / 1000000;
-}
-
 static bool check_is_secure(struct arena *arena, const char *address, struct error *err) {
     struct url url;
     return (url_parse(arena, address, &url) &&
@@ -97,10 +93,10 @@ static void refresh(struct oidc_keys *keys) {
         log_event(LOG_LEVEL_WARNING, "the issuer's keys could not be fetched", "error", err.cause, NULL);
     }
     pthread_mutex_lock(&keys->lock);
-    if (fetched || now_ms() - keys->fetched_ms > MAX_KEY_AGE_MS) {
+    if (fetched || system_monotonic_ms() - keys->fetched_ms > MAX_KEY_AGE_MS) {
         jwt_keys_deinit(&keys->keys);
         keys->keys = fresh;
-        keys->fetched_ms = now_ms();
+        keys->fetched_ms = system_monotonic_ms();
     }
     keys->last_fetch_failed = !fetched;
     keys->fetches_ended++;
@@ -110,14 +106,14 @@ static void refresh(struct oidc_keys *keys) {
 static void *keep_fresh(void *context) {
     struct oidc_keys *keys = context;
     pthread_mutex_lock(&keys->lock);
-    for (int64_t last_ms = now_ms() - REFRESH_INTERVAL_MS; !keys->is_stopping;) {
+    for (int64_t last_ms = system_monotonic_ms() - REFRESH_INTERVAL_MS; !keys->is_stopping;) {
         int64_t usual_ms = keys->last_fetch_failed ? RETRY_INTERVAL_MS : REFRESH_INTERVAL_MS;
-        int64_t left_ms = last_ms + (keys->is_fetch_wanted ? MIN_FETCH_INTERVAL_MS : usual_ms) - now_ms();
+        int64_t left_ms = last_ms + (keys->is_fetch_wanted ? MIN_FETCH_INTERVAL_MS : usual_ms) - system_monotonic_ms();
         if (left_ms > 0) {
             cond_wait_ms(&keys->changed, &keys->lock, left_ms);
         } else {
             refresh(keys);
-            last_ms = now_ms();
+            last_ms = system_monotonic_ms();
         }
     }
     pthread_mutex_unlock(&keys->lock);
@@ -168,7 +164,7 @@ void oidc_keys_destroy(struct oidc_keys *keys) {
 }
 
 bool oidc_keys_verify(struct oidc_keys *keys, const struct jwt *jwt, unsigned wait_ms, struct error *err) {
-    int64_t deadline_ms = now_ms() + wait_ms;
+    int64_t deadline_ms = system_monotonic_ms() + wait_ms;
     pthread_mutex_lock(&keys->lock);
     enum jwt_verdict verdict = jwt_check_signature(jwt, &keys->keys);
     uint64_t begun_before = keys->fetches_begun; // such a fetch may have missed a key that is new
@@ -176,8 +172,8 @@ bool oidc_keys_verify(struct oidc_keys *keys, const struct jwt *jwt, unsigned wa
         keys->is_fetch_wanted = true;
         pthread_cond_broadcast(&keys->changed);
     }
-    while (verdict == JWT_UNKNOWN_KEY && keys->fetches_ended <= begun_before && now_ms() < deadline_ms) {
-        cond_wait_ms(&keys->changed, &keys->lock, deadline_ms - now_ms());
+    while (verdict == JWT_UNKNOWN_KEY && keys->fetches_ended <= begun_before && system_monotonic_ms() < deadline_ms) {
+        cond_wait_ms(&keys->changed, &keys->lock, deadline_ms - system_monotonic_ms());
         verdict = jwt_check_signature(jwt, &keys->keys);
     }
     bool is_up_to_date = keys->fetches_ended > begun_before && !keys->last_fetch_failed;

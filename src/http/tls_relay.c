@@ -22,10 +22,6 @@ struct relay {
     bool is_broken;      // nothing more can reach the client
 };
 
-static int64_t now_ms(void) {
-    return system_monotonic_ns() / 1000000;
-}
-
 // For an OpenSSL call that moved nothing: notes what it waits for, or is false if it never will.
 static bool note_wait(struct relay *relay, int result) {
     int reason = SSL_get_error(relay->ssl, result);
@@ -47,8 +43,9 @@ static bool explain_failed_handshake(const struct relay *relay, const char *peer
 }
 
 static bool shake_hands(struct relay *relay, const atomic_bool *is_stopping) {
-    int64_t start = now_ms();
-    while (!*is_stopping && now_ms() - start < HANDSHAKE_MS && !socket_peer_has_closed(relay->inside.socket)) {
+    int64_t start = system_monotonic_ms();
+    while (!*is_stopping && system_monotonic_ms() - start < HANDSHAKE_MS &&
+           !socket_peer_has_closed(relay->inside.socket)) {
         relay->outside.read = relay->outside.write = false;
         int result = SSL_accept(relay->ssl);
         if (result == 1 || !note_wait(relay, result)) {
@@ -110,17 +107,17 @@ static bool move_outbound(struct relay *relay) {
 
 // What a client sent before it broke off is still delivered, so that a resumed upload loses nothing.
 static bool pump(struct relay *relay, int stall_ms, const atomic_bool *is_stopping) {
-    int64_t moved_ms = now_ms();
+    int64_t moved_ms = system_monotonic_ms();
     while (!relay->outbound.has_ended && !(relay->is_broken && relay->is_inside_told)) {
         relay->outside.read = relay->outside.write = relay->inside.read = relay->inside.write = false;
         bool has_moved = move_inbound(relay);
         has_moved |= !relay->is_broken && move_outbound(relay);
         if (has_moved) {
-            moved_ms = now_ms();
+            moved_ms = system_monotonic_ms();
             continue;
         }
         // While the inside is being read, its own time-out applies. Otherwise its closing would go unseen.
-        if (!relay->inside.read && now_ms() - moved_ms > (*is_stopping ? STOPPING_STALL_MS : stall_ms)) {
+        if (!relay->inside.read && system_monotonic_ms() - moved_ms > (*is_stopping ? STOPPING_STALL_MS : stall_ms)) {
             return false;
         }
         struct socket_interest interests[] = {relay->outside, relay->inside};

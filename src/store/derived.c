@@ -164,7 +164,7 @@ static bool read_contents(struct arena *arena, const char *folder, struct unpack
 bool derived_unpack(const struct store *store, struct arena *arena, const struct trace_source *source,
                     const struct progress *progress, struct unpacked *unpacked, struct error *err) {
     const char *folder = derived_path(store, arena, source->key, "unpacked");
-    bool existed = path_get_info(folder, &(struct file_info){0}, &(struct error){0});
+    bool existed = path_exists(folder);
     struct error unusable = {0};
     if (existed && read_contents(arena, folder, unpacked, &unusable) && !arena->failed) {
         derived_touch(store, source->key);

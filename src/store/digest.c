@@ -1,6 +1,6 @@
 #include "store/digest.h"
 
-#include "base/guid.h"
+#include "base/hex.h"
 #include "base/memory.h"
 #include "base/platform/system.h"
 
@@ -58,8 +58,4 @@ bool random_hex(char *text, size_t size, struct error *err) {
     }
     hex_encode(bytes, size / 2, text);
     return true;
-}
-
-bool is_hex_text(const char *text, size_t digits) {
-    return strspn(text, "0123456789abcdefABCDEF") == digits && !text[digits];
 }

@@ -29,6 +29,3 @@ MUST_USE bool digest_text(const char *input, char text[SHA256_TEXT_SIZE], struct
 
 // Fills `size` characters, the terminator included: an odd number up to SHA256_TEXT_SIZE. Fit for secrets.
 MUST_USE bool random_hex(char *text, size_t size, struct error *err);
-
-// Whether the text is exactly that many hex digits, in either case.
-bool is_hex_text(const char *text, size_t digits);

@@ -42,7 +42,7 @@ void cache_entry_destroy(struct trace_cache *cache, struct cache_entry *entry) {
     }
     file_close(entry->source.file);
     // Its load or its index may have been written after the delete.
-    if (entry->is_deleted && !path_get_info(entry->source.path, &(struct file_info){0}, &(struct error){0})) {
+    if (entry->is_deleted && !path_exists(entry->source.path)) {
         derived_remove(cache->store, entry->source.key);
     }
     arena_deinit(&entry->contents);

@@ -5,7 +5,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "base/guid.h"
+#include "base/hex.h"
 #include "base/utf8.h"
 #include "store/archive_reader.h"
 #include "store/trace_rows.h"

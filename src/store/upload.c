@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/byte_size.h"
+#include "base/hex.h"
 #include "base/memory.h"
 #include "base/platform/system.h"
 #include "base/utf8.h"
@@ -298,10 +299,6 @@ void upload_close(struct upload *upload) {
     }
     arena_deinit(&upload->arena);
     memory_free(upload);
-}
-
-uint64_t upload_offset(const struct upload *upload) {
-    return upload->offset;
 }
 
 bool upload_is_whole(const struct upload *upload) {

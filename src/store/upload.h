@@ -67,7 +67,6 @@ MUST_USE struct upload *resumable_continue(struct store *store, const struct cal
                                            uint64_t offset, struct error *err);
 MUST_USE bool resumable_delete(struct store *store, const struct caller *caller, const char *id, struct error *err);
 
-uint64_t upload_offset(const struct upload *upload);
 bool upload_is_whole(const struct upload *upload);
 
 // A ticket is the secret in a one-time upload URL, BASE/upload/TICKET/NAME. It stands in for its maker's token.

@@ -257,12 +257,12 @@ static struct standing start_and_count(const struct request *request) {
 static bool wait_for_all(const struct request *request, struct error *err) {
     const struct symbol_context *context = request->context;
     struct symbol_service *service = context->service;
-    int64_t now_ms = system_monotonic_ns() / 1000000, report_ms = now_ms + REPORT_EVERY_MS;
+    int64_t now_ms = system_monotonic_ms(), report_ms = now_ms + REPORT_EVERY_MS;
     int64_t end_ms = context->deadline_ns ? MAX(context->deadline_ns / 1000000, now_ms + SHORTEST_WAIT_MS) : INT64_MAX;
     bool ok = true;
     start_and_count(request);
     // The last to start is likely the last to end, so waiting for it first saves a wake-up for each of the others.
-    for (size_t left = request->count; ok && left && now_ms < end_ms; now_ms = system_monotonic_ns() / 1000000) {
+    for (size_t left = request->count; ok && left && now_ms < end_ms; now_ms = system_monotonic_ms()) {
         struct lookup *lookup = request->lookups[left - 1];
         if (!lookup || lookup->is_done) {
             left--;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/hex.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "symbols/formats/pe.h"

@@ -6,7 +6,6 @@
 #include "synth/etl_builder.h"
 
 enum { BUFFER_HEADER_SIZE = 72 };
-#define NO_SIZE_FIELD SIZE_MAX
 
 static inline uint64_t builder_filetime(int64_t unix_us) {
     return (uint64_t)(unix_us + 11644473600000000) * 10;

@@ -114,9 +114,7 @@ void builder_store(struct etl_builder *etl, struct etl_payload *record, size_t s
         where.offset = etl->record_bytes.count;
         where.size = (uint16_t)size;
         memcpy(etl->record_bytes.items + where.offset, record->bytes.chars, size);
-        if (size_at != NO_SIZE_FIELD) {
-            memcpy(etl->record_bytes.items + where.offset + size_at, &where.size, sizeof where.size);
-        }
+        memcpy(etl->record_bytes.items + where.offset + size_at, &where.size, sizeof where.size);
         etl->record_bytes.count += size;
         ARRAY_PUSH(&etl->arena, &etl->records, where);
     }

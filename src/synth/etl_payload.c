@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/hex.h"
 #include "base/utf8.h"
 
 void etl_put_bytes(struct etl_payload *payload, const void *bytes, size_t size) {
@@ -70,13 +71,6 @@ void etl_put_wide(struct etl_payload *payload, const char *text) {
         left -= size;
     }
     etl_put_u16(payload, 0);
-}
-
-void etl_put_wide_fixed(struct etl_payload *payload, const char *text, size_t units) {
-    size_t end = payload->bytes.size + 2 * units;
-    etl_put_wide(payload, text);
-    etl_put_zeros(payload, 2 * units);
-    text_truncate(&payload->bytes, MIN(end, payload->bytes.size));
 }
 
 void etl_put_sid(struct etl_payload *payload, const char *sid) {

@@ -34,9 +34,6 @@ void etl_put_zeros(struct etl_payload *payload, size_t size);
 void etl_put_string(struct etl_payload *payload, const char *text);
 void etl_put_wide(struct etl_payload *payload, const char *text);
 
-// Exactly `units` UTF-16 units, cut or filled with zeros.
-void etl_put_wide_fixed(struct etl_payload *payload, const char *text, size_t units);
-
 // From text such as "S-1-5-18".
 void etl_put_sid(struct etl_payload *payload, const char *sid);
 

@@ -179,10 +179,6 @@ void etl_add_wpp_message(struct etl_builder *etl, struct etl_wpp_message message
     ADD_OWN_STACK(etl, message);
 }
 
-void etl_add_raw_record(struct etl_builder *etl, struct etl_raw_record record) {
-    builder_store(etl, record.payload, NO_SIZE_FIELD, PLACE_OF(etl, record, 0));
-}
-
 void etl_add_stack_record(struct etl_builder *etl, struct etl_stack_record record) {
     uint32_t pid = etl_pid_of(etl, record.pid, record.tid, record.owner_us);
     struct etl_payload *payload = etl_payload_begin(etl);

@@ -66,14 +66,6 @@ struct etl_wpp_message {
 
 void etl_add_wpp_message(struct etl_builder *etl, struct etl_wpp_message message);
 
-// Any bytes as they are, such as a damaged record. The time only says where they go.
-struct etl_raw_record {
-    ETL_EVENT_FIELDS;
-    struct etl_payload *payload;
-};
-
-void etl_add_raw_record(struct etl_builder *etl, struct etl_raw_record record);
-
 // A stack logged apart from its event: the frames in `stack`, or else a key that stands for them.
 struct etl_stack_record {
     ETL_EVENT_FIELDS;

@@ -133,3 +133,15 @@ bool write_when_on_stack(struct call *call, const struct profile *profile, uint3
                                       : profile_select_stacks(profile, function);
     return call_continues(call) && write_when(call, &query);
 }
+
+bool call_profile_of_arguments(struct call *call, struct profile *profile) {
+    struct profile_options options = call_profile_options(call);
+    struct source_query query;
+    const char *focus = NULL;
+    if (!call_focus_name(call, &focus) || !call_source_query(call, call->source, &query) ||
+        !call_profile_with(call, &query, &options, profile)) {
+        return false;
+    }
+    call_check_profile(call, call->source, profile);
+    return !focus || call_focus_profile(call, &options, call_find_function(call, profile, focus), profile);
+}

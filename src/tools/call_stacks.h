@@ -34,6 +34,9 @@ uint32_t call_find_function(struct call *call, const struct profile *profile, co
 MUST_USE bool call_focus_profile(struct call *call, const struct profile_options *options, uint32_t function,
                                  struct profile *profile);
 
+// The call's source with its scope, stack arguments and focus applied, and a stack tool's warnings.
+MUST_USE bool call_profile_of_arguments(struct call *call, struct profile *profile);
+
 // The call's one snapshot of a trace's names. It lasts as long as the call. NULL when memory runs out.
 struct frame_names *call_frame_names(struct call *call, const struct trace *trace, enum frame_grouping grouping);
 

@@ -10,10 +10,6 @@
 
 enum { MAX_COUNTER_COLUMNS = 8, BATCH_END = 20000 };
 
-static const char *counter_name(const struct trace *trace, size_t counter) {
-    return trace_text(trace, trace->counters.items[counter].name);
-}
-
 static struct sample_filter *add_filter(struct call *call, struct source_query *query) {
     struct sample_filter *filter = ARENA_NEW(call->arena, struct sample_filter, 1);
     if (filter) {
@@ -40,11 +36,11 @@ static bool prepare_counter(struct call *call, struct source_query *query) {
     }
     struct text names = {.arena = call->arena};
     for (size_t counter = 0; counter < trace->counters.count; counter++) {
-        if (fold_equal(counter_name(trace, counter), wanted)) {
+        if (fold_equal(trace_counter_name(trace, counter), wanted)) {
             filter->counter = (uint8_t)counter;
             return true;
         }
-        text_format(&names, "%s%s", counter ? ", " : "", counter_name(trace, counter));
+        text_format(&names, "%s%s", counter ? ", " : "", trace_counter_name(trace, counter));
     }
     error_set(call->err, ERROR_CODE_INVALID_ARGUMENT, "The trace has no samples of the counter \"%.100s\".", wanted);
     error_suggest(call->err, "Give one of: %s.", text_chars(&names));
@@ -62,12 +58,12 @@ static bool write_counter_extras(struct call *call, const struct source_query *q
     const struct trace *trace = query->trace;
     const struct sample_filter *filter = query->filter;
     if (trace->counter_samples.count) {
-        json_string(call->out, "counter", counter_name(trace, filter->counter));
+        json_string(call->out, "counter", trace_counter_name(trace, filter->counter));
     }
     json_uint(call->out, "totalEvents", samples_sum_intervals(query));
     struct page page = page_side(call, "availableCounters", trace->counters.count, trace->counters.count);
     for (size_t i; page_next(&page, &i);) {
-        json_string(call->out, NULL, counter_name(trace, i));
+        json_string(call->out, NULL, trace_counter_name(trace, i));
     }
     return true;
 }
@@ -121,7 +117,7 @@ static bool weigh_counter(struct call *call, const struct profile *cpu, const st
         (focus && !call_focus_profile(call, options, profile_find_function(&profile, focus), &profile))) {
         return false;
     }
-    json_string(call->out, "name", counter_name(cpu->trace, counter));
+    json_string(call->out, "name", trace_counter_name(cpu->trace, counter));
     json_uint(call->out, "totalSamples", profile.totals.weight);
     json_uint(call->out, "totalEvents", samples_sum_intervals(&profile.query));
     bool ok = functions_weigh(&profile, weights) || fail_out_of_memory(call->err);
@@ -158,7 +154,7 @@ static void write_counters(struct call *call, uint32_t function, void *context) 
     json_begin_object(call->out, "counters");
     for (size_t counter = 0; counter < columns->count; counter++) {
         const struct function_weight *weight = &columns->weights[counter].items[function];
-        json_begin_object(call->out, counter_name(call->trace, counter));
+        json_begin_object(call->out, trace_counter_name(call->trace, counter));
         json_uint(call->out, "exclusiveSamples", weight->exclusive);
         json_uint(call->out, "inclusiveSamples", weight->inclusive);
         json_end_object(call->out);

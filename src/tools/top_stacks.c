@@ -153,7 +153,8 @@ static bool write_chains(struct call *call, struct profile *profile, unsigned pa
     return true;
 }
 
-void write_source_totals(struct call *call, const struct stack_source *source, const struct source_totals *totals) {
+static void write_source_totals(struct call *call, const struct stack_source *source,
+                                const struct source_totals *totals) {
     json_uint(call->out, source->total_weight, totals->weight);
     if (source->total_count) {
         json_uint(call->out, source->total_count, totals->count);

@@ -15,6 +15,3 @@ struct top_stacks_layout {
 
 // The fields of the answer for the call's source and scope.
 MUST_USE bool write_top_stacks(struct call *call, const struct top_stacks_layout *layout);
-
-// The source's totals, under its own names.
-void write_source_totals(struct call *call, const struct stack_source *source, const struct source_totals *totals);

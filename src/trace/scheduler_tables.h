@@ -67,7 +67,6 @@ struct scheduler_facts {
     int64_t first_ns, last_ns; // the time for which switches were being recorded
     // Switches whose old thread is not the one last seen on that processor: events were lost or filtered out.
     uint64_t chain_breaks;
-    uint64_t compact_switches;
 };
 
 // Without switches, all but `ready_events` are empty. Otherwise `scheduler_facts` has one row, `process_running_ns` one

@@ -116,3 +116,11 @@ static inline bool trace_stack_is_recorded(const struct trace *trace, uint32_t s
 static inline unsigned trace_event_cpu(const struct trace *trace, const struct event *event) {
     return trace->buffers.items[event->buffer].cpu;
 }
+
+static inline const char *trace_module_name(const struct trace *trace, uint32_t module) {
+    return trace_text(trace, trace->modules.items[module].name);
+}
+
+static inline const char *trace_counter_name(const struct trace *trace, size_t counter) {
+    return trace_text(trace, trace->counters.items[counter].name);
+}

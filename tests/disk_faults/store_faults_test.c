@@ -192,7 +192,7 @@ Test(store_faults, an_index_appears_whole_or_not_at_all) {
     for (unsigned at = 1; outcome != UNDISTURBED; at++) {
         path_remove(scratch_file("index"), &err);
         outcome = at % 2 ? run_until_killed(do_index, at) : run_with_fault(do_index, at, FAULT_FULL);
-        if (outcome != REFUSED || file_exists(scratch_file("index"))) {
+        if (outcome != REFUSED || path_exists(scratch_file("index"))) {
             struct bytes written = read_file(scratch_file("index"));
             cr_assert(written.size == whole.size && memcmp(written.data, whole.data, whole.size) == 0, "call %u", at);
         }

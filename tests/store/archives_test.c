@@ -55,7 +55,7 @@ Test(archives, names_of_every_kind_work_and_nothing_lands_outside) {
     const cJSON *answer = ask(saved("données 追跡 (1).tar", archive), "cpu_top_functions", "{}");
     cr_expect_eq(int_at(answer, "totalSamples"), 3);
     cr_expect(!has_warning(answer, "archive"));
-    cr_expect(!file_exists(outside));
+    cr_expect(!path_exists(outside));
 }
 
 Test(archives, nest_up_to_the_limit) {

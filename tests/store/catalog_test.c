@@ -302,5 +302,5 @@ Test(catalog, a_newer_or_damaged_catalog_is_refused_and_left_alone) {
     err = (struct error){0};
     cr_expect(!store_open(&options, &err) && strstr(err.next_step, "backup"), "%s", err.cause);
     cr_expect(tokens_are_required(test_services()->store), "a catalog that cannot be read opens nothing");
-    cr_expect(file_exists(data_file("traces/%s", id)));
+    cr_expect(path_exists(data_file("traces/%s", id)));
 }

@@ -120,7 +120,7 @@ Test(loads, a_file_that_changed_is_loaded_anew_and_its_old_index_goes) {
         cr_expect_eq(metrics().loaded_traces, 1);
     }
     restart_store((struct store_options){0});
-    cr_expect(file_exists(only_index()));
+    cr_expect(path_exists(only_index()));
     cr_expect_eq(samples_in(path), 4);
 }
 

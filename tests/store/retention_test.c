@@ -64,7 +64,7 @@ Test(retention, indexes_count_and_go_before_any_upload) {
             (struct store_options){.is_server = true, .retention_size = (has_room ? 9 : 2) * trace.size + 5000});
         samples_in(id);
         restart_store((struct store_options){0});
-        cr_expect_eq(file_exists(index), has_room);
+        cr_expect_eq(path_exists(index), has_room);
         cr_expect_str_eq(names_left(), "ab");
     }
 }
@@ -109,7 +109,7 @@ Test(retention, all_that_was_derived_goes_with_a_trace) {
     cr_expect(!can_download(export, "a"));
     export = export_from(id);
     restart_store((struct store_options){.is_server = true});
-    cr_assert(file_exists(data_file("derived/%s/index", id)) && samples_in(id));
+    cr_assert(path_exists(data_file("derived/%s/index", id)) && samples_in(id));
     ask(id, "delete_trace", "{}");
     cr_expect(!can_download(export, "a") && !store_get_metrics(test_services()->store).loaded_traces);
     cr_expect_eq(

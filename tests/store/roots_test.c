@@ -80,5 +80,5 @@ Test(roots, a_pipe_is_refused_without_waiting_and_a_file_is_never_deleted) {
     cr_assert(mkfifo(in_root("pipe.etl"), 0600) == 0);
     expect_error("pipe.etl", "load_trace", "{}", ERROR_CODE_INVALID_ARGUMENT, "not a regular file");
     expect_error("sub/a b.etl", "delete_trace", "{}", ERROR_CODE_INVALID_ARGUMENT, "read in place");
-    cr_expect(file_exists(in_root("sub/a b.etl")));
+    cr_expect(path_exists(in_root("sub/a b.etl")));
 }

@@ -286,7 +286,7 @@ Test(sql, nothing_is_written_attached_or_loaded) {
     }
     expect_refusal(path, text_of("SELECT 1; ATTACH '%s' AS x", target), ERROR_CODE_INVALID_ARGUMENT, "more than one");
     expect_refusal(path, "SELECT * FROM dbstat", ERROR_CODE_INVALID_ARGUMENT, "no such table");
-    cr_expect(!file_exists(target));
+    cr_expect(!path_exists(target));
     expect_json(rows_of(path, "SELECT count(*) FROM samples, json_each('[1, 2]') -- six"), "[[6]]");
 }
 

@@ -196,3 +196,7 @@ int64_t sum_of(const cJSON *rows, const char *field) {
     }
     return sum;
 }
+
+int64_t int_or_zero(const cJSON *json, const char *path) {
+    return json && json_at(json, path) ? int_at(json, path) : 0;
+}

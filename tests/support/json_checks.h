@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cjson/cJSON.h>
+#include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/compiler.h"
 
@@ -20,6 +22,15 @@ const cJSON *json_at(const cJSON *json, const char *path);
 int64_t int_at(const cJSON *json, const char *path);
 double real_at(const cJSON *json, const char *path);
 const char *string_at(const cJSON *json, const char *path);
+
+// 0 if `json` is NULL or lacks the path.
+int64_t int_or_zero(const cJSON *json, const char *path);
+
+// For integers. A failure shows `name`, which says whose they are, and both values.
+#define EXPECT_NEAR(name, actual, expected, tolerance)                                                              \
+    cr_expect(llabs((int64_t)(actual) - (int64_t)(expected)) <= (tolerance), "%s: %s is %" PRId64 ", not %" PRId64, \
+              name, #actual, (int64_t)(actual), (int64_t)(expected))
+#define EXPECT_SAME(name, actual, expected) EXPECT_NEAR(name, actual, expected, 0)
 
 // The first item of an array that matches as in expect_json, or NULL: `find_row(rows, "{'pid': %d}", pid)`.
 const cJSON *find_row(const cJSON *rows, const char *pattern, ...) PRINTF_LIKE(2, 3);

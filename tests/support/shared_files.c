@@ -3,8 +3,10 @@
 #include <criterion/criterion.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/platform/file.h"
+#include "base/whole_file.h"
 
 static struct arena arena;
 static char scratch_folder[4096];
@@ -46,6 +48,30 @@ const char *scratch_file(const char *name) {
         cr_assert_not_null(mkdtemp(scratch_folder));
     }
     return arena_format(&arena, "%s/%s", scratch_folder, name);
+}
+
+struct bytes bytes_of(const char *text) {
+    return (struct bytes){(const uint8_t *)text, strlen(text)};
+}
+
+struct bytes read_file(const char *path) {
+    struct bytes content = {0};
+    struct error err = {0};
+    cr_assert(whole_file_read(test_arena(), path, INT32_MAX, &content, &err), "%s", err.cause);
+    return content;
+}
+
+const char *save_file(const char *path, struct bytes content) {
+    struct error err = {0};
+    const char *folder = arena_format(test_arena(), "%.*s", (int)(strrchr(path, '/') - path), path);
+    struct file *file = folder_create(folder, &err) ? file_open(path, FILE_MODE_REPLACE, &err) : NULL;
+    cr_assert(file && file_write(file, content.data, content.size, &err), "%s", err.cause);
+    file_close(file);
+    return path;
+}
+
+const char *save_bytes(const char *name, const void *bytes, size_t size) {
+    return save_file(scratch_file(name), (struct bytes){bytes, size});
 }
 
 uint64_t random_below(uint64_t *state, uint64_t bound) {

@@ -5,7 +5,6 @@
 #include <criterion/criterion.h>
 #include <stdio.h>
 
-#include "base/whole_file.h"
 #include "synth/etl_builder.h"
 #include "synth/kernel_events.h"
 
@@ -77,33 +76,9 @@ const char *upload_privately(const char *name, struct bytes content) {
     return must_upload((struct upload_request){name, content.size, .is_private = true}, content);
 }
 
-const char *save_file(const char *path, struct bytes content) {
-    struct error err = {0};
-    const char *folder = arena_format(test_arena(), "%.*s", (int)(strrchr(path, '/') - path), path);
-    struct file *file = folder_create(folder, &err) ? file_open(path, FILE_MODE_REPLACE, &err) : NULL;
-    cr_assert(file && file_write(file, content.data, content.size, &err), "%s", err.cause);
-    file_close(file);
-    return path;
-}
-
-struct bytes read_file(const char *path) {
-    struct bytes content = {0};
-    struct error err = {0};
-    cr_assert(whole_file_read(test_arena(), path, INT32_MAX, &content, &err), "%s", err.cause);
-    return content;
-}
-
-bool file_exists(const char *path) {
-    return path_get_info(path, &(struct file_info){0}, &(struct error){0});
-}
-
 size_t count_files(const char *folder) {
     struct folder_listing listing;
     return folder_list(test_arena(), folder, &listing, &(struct error){0}) ? listing.count : 0;
-}
-
-struct bytes bytes_of(const char *text) {
-    return (struct bytes){(const uint8_t *)text, strlen(text)};
 }
 
 static la_ssize_t add_packed_bytes(UNUSED struct archive *archive, void *out, const void *bytes, size_t size) {

@@ -1,6 +1,7 @@
 // A store of the test's own, its users, and small traces and archives to put in it.
 #pragma once
 
+#include "base/platform/file.h"
 #include "store/upload.h"
 #include "support/answers.h"
 
@@ -21,14 +22,7 @@ const char *try_upload(struct store *store, struct upload_request request, struc
 const char *upload(const char *name, struct bytes content);
 const char *upload_privately(const char *name, struct bytes content);
 
-// Makes its folders, and returns the path.
-const char *save_file(const char *path, struct bytes content);
-
-struct bytes read_file(const char *path);
-bool file_exists(const char *path);
 size_t count_files(const char *folder);
-
-struct bytes bytes_of(const char *text);
 
 struct packed {
     const char *name;

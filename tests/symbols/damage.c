@@ -25,7 +25,7 @@ static void use_all_of(const struct symbol_table *table) {
 unsigned count_refused_damage(const char *path, bool is_processed) {
     const char *asked = getenv("ETWLENS_DAMAGE_ROUNDS");
     unsigned rounds = asked ? strtoul(asked, NULL, 10) : 80;
-    struct bytes sound = bytes_of(path);
+    struct bytes sound = read_file(path);
     uint8_t *bytes = arena_alloc(test_arena(), sound.size, 1);
     uint64_t seed = 5;
     unsigned refused = 0;

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/hex.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "base/utf8.h"
@@ -78,7 +79,7 @@ static char *letters_of(const char *name) {
 
 static void compare_with_sym(const char *stem, size_t function_count, size_t public_count, bool has_lines) {
     const struct symbol_table *table = read_table(public_pdb(arena_format(test_arena(), "%s.pdb", stem)));
-    char *text = (char *)bytes_of(public_pdb(arena_format(test_arena(), "%s.sym", stem))).data;
+    char *text = (char *)read_file(public_pdb(arena_format(test_arena(), "%s.sym", stem))).data;
     struct map files = {0};
     const char *start = text;
     struct tally functions = {0}, publics = {0}, names = {0}, lines = {0};

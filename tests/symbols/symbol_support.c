@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "base/whole_file.h"
 #include "symbols/find/packed_file.h"
 
 const char *public_pdb(const char *name) {
@@ -18,22 +17,6 @@ const char *public_pdb(const char *name) {
               "%s", err.cause);
     file_close(packed);
     return scratch_file("plain/basic32.pdb");
-}
-
-struct bytes bytes_of(const char *path) {
-    struct error err = {0};
-    struct bytes bytes;
-    cr_assert(whole_file_read(test_arena(), path, INT32_MAX, &bytes, &err), "%s", err.cause);
-    return bytes;
-}
-
-const char *save_bytes(const char *name, const void *bytes, size_t size) {
-    struct error err = {0};
-    const char *path = scratch_file(name);
-    struct file *file = file_open(path, FILE_MODE_REPLACE, &err);
-    cr_assert(file && file_write(file, bytes, size, &err), "%s", err.cause);
-    file_close(file);
-    return path;
 }
 
 struct symbol_table *try_table(const char *path, struct error *err) {

@@ -9,9 +9,6 @@
 // The path of a public PDB by its name; "basic32.pdb" is unpacked first.
 const char *public_pdb(const char *name);
 
-struct bytes bytes_of(const char *path);
-const char *save_bytes(const char *name, const void *bytes, size_t size);
-
 // The first gives NULL and the error; the second fails the test.
 struct symbol_table *try_table(const char *path, struct error *err);
 struct symbol_table *read_table(const char *path);

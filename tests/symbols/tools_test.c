@@ -37,10 +37,6 @@ static const char *place(const char *name, struct bytes bytes) {
     return save_bytes(name, bytes.data, bytes.size);
 }
 
-static struct bytes text_bytes(const char *text) {
-    return (struct bytes){(const uint8_t *)text, strlen(text)};
-}
-
 // '@' stands for the scratch folder.
 static void use_path(const char *path) {
     struct text whole = {test_arena()};
@@ -84,7 +80,7 @@ static const char *status_of(const char *trace) {
 }
 
 static bool exists(const char *name) {
-    return path_get_info(scratch_file(name), &(struct file_info){0}, &(struct error){0});
+    return path_exists(scratch_file(name));
 }
 
 Test(symbol_tools, ngen_frames_are_named_from_the_archive_with_no_setting) {
@@ -107,7 +103,7 @@ Test(symbol_tools, ngen_frames_are_named_from_the_archive_with_no_setting) {
 Test(symbol_tools, a_return_address_is_its_calls_and_no_name_reaches_past_a_functions_end) {
     struct etl_builder *etl = app_trace(1);
     add_samples(etl, 2, "app+0x110C<app+0x1120");
-    place("traces/" PDB, bytes_of(public_pdb(PDB)));
+    place("traces/" PDB, read_file(public_pdb(PDB)));
     expect_answer(save_trace(etl), "cpu_top_functions", "{'groupBy': 'address'}",
                   "{'stacks': [{'frames': ['app!X::foo', 'app!crashing_function'], 'weight': 3},"
                   "            {'frames': ['app!0x110C', 'app!crashing_function'], 'weight': 2}],"
@@ -120,7 +116,7 @@ Test(symbol_tools, the_frame_that_faulted_into_the_kernel_is_no_return_address) 
     add_samples(etl, 2, "ntoskrnl+0x10<app+0x1124");
     add_samples(etl, 1, "ntoskrnl+0x10<app+0x1104<app+0x1124");
     add_samples(etl, 4, "ntoskrnl+0x10<app+0x114D");
-    place("traces/" PDB, bytes_of(public_pdb(PDB)));
+    place("traces/" PDB, read_file(public_pdb(PDB)));
     const char *trace = save_trace(etl);
     const cJSON *rows =
         json_at(ask(trace, "source_lines", "{'function': 'app!crashing_function', 'sortBy': 'line'}"), "rows");
@@ -143,7 +139,7 @@ Test(symbol_tools, every_layout_of_a_folder_is_searched_in_any_letter_case) {
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         use_path(arena_format(test_arena(), "@absent;@store%zu", i));
         cr_expect_str_eq(status_of(trace), "not_found");
-        place(arena_format(test_arena(), "store%zu/%s", i, names[i]), bytes_of(public_pdb(PDB)));
+        place(arena_format(test_arena(), "store%zu/%s", i, names[i]), read_file(public_pdb(PDB)));
         cr_expect_str_eq(status_of(trace), "loaded", "%s", names[i]);
     }
 }
@@ -154,7 +150,7 @@ Test(symbol_tools, wprs_folders_beside_a_trace_need_no_setting) {
     const char *trace = save_trace(app_trace(1));
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
         cr_expect_str_eq(status_of(trace), "not_found");
-        place(arena_format(test_arena(), "%s/" PDB "/" KEY "/" PDB, folders[i]), bytes_of(public_pdb(PDB)));
+        place(arena_format(test_arena(), "%s/" PDB "/" KEY "/" PDB, folders[i]), read_file(public_pdb(PDB)));
         cr_expect_str_eq(status_of(trace), "loaded", "%s", folders[i]);
         path_remove(scratch_file(folders[i]), &(struct error){0});
     }
@@ -162,7 +158,7 @@ Test(symbol_tools, wprs_folders_beside_a_trace_need_no_setting) {
 
 Test(symbol_tools, subfolders_are_searched_three_levels_deep_when_asked) {
     const char *trace = save_trace(app_trace(1));
-    place("top/a/b/c/d/" PDB, bytes_of(public_pdb(PDB)));
+    place("top/a/b/c/d/" PDB, read_file(public_pdb(PDB)));
     use_path("@top/a");
     cr_expect_str_eq(status_of(trace), "not_found");
     struct symbol_settings settings = offline_settings();
@@ -176,10 +172,10 @@ Test(symbol_tools, subfolders_are_searched_three_levels_deep_when_asked) {
 
 Test(symbol_tools, caches_to_the_left_get_a_copy) {
     const char *trace = save_trace(app_trace(1));
-    const char *pointer = arena_format(test_arena(), "PATH:%s\r\n", place("drop/kept.pdb", bytes_of(public_pdb(PDB))));
-    place("share/" PDB "/" KEY "/file.ptr", text_bytes(pointer));
-    place("wrong/" PDB, bytes_of(public_pdb("bigage.pdb")));
-    place("far/index2.txt", text_bytes(""));
+    const char *pointer = arena_format(test_arena(), "PATH:%s\r\n", place("drop/kept.pdb", read_file(public_pdb(PDB))));
+    place("share/" PDB "/" KEY "/file.ptr", bytes_of(pointer));
+    place("wrong/" PDB, read_file(public_pdb("bigage.pdb")));
+    place("far/index2.txt", bytes_of(""));
     use_path("@wrong;CACHE*@all;srv*@near*@far*@share;CACHE*@late");
     expect_answer(
         trace, "diagnose_symbols", "{}",
@@ -194,7 +190,7 @@ Test(symbol_tools, a_stores_compressed_file_is_unpacked_elsewhere) {
     etl_add_image(etl, (struct etl_image){40, "basic32.dll", .pdb_path = "basic32.pdb", .pdb_age = 2,
                                           .pdb_guid = GUID_OF(0x34060D22, 0x2DBB, 0x44E5, 0xAA72, 0x243CE8326C2F)});
     add_samples(etl, 1, "basic32+0xb867");
-    place("store/basic32.pdb/34060D222DBB44E5AA72243CE8326C2F2/basic32.pd_", bytes_of(public_pdb("basic32.pd_")));
+    place("store/basic32.pdb/34060D222DBB44E5AA72243CE8326C2F2/basic32.pd_", read_file(public_pdb("basic32.pd_")));
     use_path("SRV*@store");
     expect_answer(save_trace(etl), "cpu_top_functions", "{}", "{'stats': {'resolutionRate': 1}}");
     cr_expect(!exists("store/basic32.pdb/34060D222DBB44E5AA72243CE8326C2F2/basic32.pdb"));
@@ -202,7 +198,7 @@ Test(symbol_tools, a_stores_compressed_file_is_unpacked_elsewhere) {
 
 Test(symbol_tools, a_near_miss_is_reported_and_not_used) {
     const char *trace = save_trace(app_trace(2));
-    place("traces/" PDB, bytes_of(public_pdb(PDB)));
+    place("traces/" PDB, read_file(public_pdb(PDB)));
     const cJSON *answer = ask(trace, "cpu_top_functions", "{}");
     expect_json(answer, "{'rows': [{'function': 'app!?'}]}");
     cr_expect(has_warning(answer, "symbols_mismatch"));
@@ -216,7 +212,7 @@ Test(symbol_tools, a_near_miss_is_reported_and_not_used) {
 
 Test(symbol_tools, processed_files_are_used_listed_and_cleared) {
     const char *trace = save_trace(app_trace(1));
-    place("traces/" PDB, bytes_of(public_pdb(PDB)));
+    place("traces/" PDB, read_file(public_pdb(PDB)));
     cr_expect_str_eq(status_of(trace), "loaded");
     use_settings(offline_settings());
 
@@ -243,7 +239,7 @@ Test(symbol_tools, a_module_below_the_share_of_the_samples_in_scope_is_skipped) 
     struct etl_builder *etl = app_trace(1); // 3 samples, each with two of its frames
     add_samples(etl, 7, "other+0x10");
     const char *trace = save_trace(etl);
-    place("traces/" PDB, bytes_of(public_pdb(PDB)));
+    place("traces/" PDB, read_file(public_pdb(PDB)));
     struct symbol_settings settings = offline_settings();
     settings.minimum_share_pct = 31;
     use_settings(settings);
@@ -267,7 +263,7 @@ Test(symbol_tools, servers_are_recommended_for_what_is_unresolved) {
         add_samples(etl, 9 - i, arena_format(test_arena(), "%.*s+0x1104", (int)strlen(name) - 4, name));
     }
     const char *trace = save_trace(etl);
-    place("traces/" PDB, bytes_of(public_pdb(PDB)));
+    place("traces/" PDB, read_file(public_pdb(PDB)));
     const cJSON *status = json_at(ask(trace, "load_trace", "{}"), "symbolStatus");
     expect_json(status,
                 "{'ntSymbolPath': null, 'recommendations': [{'matchedModuleCount': 1, 'sampleModules': ['libcef']},"
@@ -304,7 +300,7 @@ Test(symbol_tools, lines_of_another_source_count_a_recursion_once) {
     etl_add_image(etl, (struct etl_image){40, "late.dll", .load_us = 9000, .tid = 44,
                                           .stack = "app+0x1120<app+0x1121<app+0x1121"});
     const char *trace = save_trace(etl);
-    place("traces/" PDB, bytes_of(public_pdb(PDB)));
+    place("traces/" PDB, read_file(public_pdb(PDB)));
     expect_answer(trace, "source_lines", "{'function': 'app!crashing_function', 'source': 'image_load'}",
                   "{'rows': [{'line': 17, 'exclusiveLoads': 1, 'inclusiveLoads': 1, 'text': null}], 'files': "
                   "[{'status': 'not_found'}]}");
@@ -350,7 +346,7 @@ Test(symbol_tools, a_jitted_method_gets_its_lines_from_a_portable_pdb) {
     const char *trace = save_trace(etl), *args = "{'function': 'managed!Program.Run()'}";
     cr_expect(has_warning(ask(trace, "source_lines", "%s", args), "It needs portable.pdb/"));
     place("traces/portable.pdb/1D6929B4468B4DB893899A12BD257E1BFFFFFFFF/portable.pdb",
-          bytes_of(public_pdb("portable.pdb")));
+          read_file(public_pdb("portable.pdb")));
     expect_answer(trace, "source_lines", args,
                   "{'rows': [{'line': 81, 'exclusiveSamples': 4}, {'line': null, 'exclusiveSamples': 1}]}");
     expect_error(trace, "disassemble", args, ERROR_CODE_INVALID_ARGUMENT, "source_lines");

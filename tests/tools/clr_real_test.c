@@ -5,14 +5,6 @@
 
 #include "support/answers.h"
 
-static int64_t int_or_zero(const cJSON *json, const char *path) {
-    return json && json_at(json, path) ? int_at(json, path) : 0;
-}
-
-#define EXPECT_SAME(name, actual, expected)                                                                 \
-    cr_expect_eq(actual, expected, "%s: %s is %" PRId64 ", not %" PRId64, name, #actual, (int64_t)(actual), \
-                 (int64_t)(expected))
-
 // Within 0.1%. Our times are whole microseconds, so each of a few intervals may also be one off.
 static void expect_time(const char *name, const char *what, int64_t us, double expected_ms, int64_t intervals) {
     double allowed_us = fmax(expected_ms, sqrt((double)intervals) + 1);

@@ -162,11 +162,6 @@ static const cJSON *ask_copy(const char *trace) {
     return ask(trace, "query_events", "{'provider': 'MySource', 'event': '7'}");
 }
 
-static void write_file(const char *path, const void *bytes, size_t size) {
-    FILE *file = fopen(path, "wb");
-    cr_assert(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
-}
-
 // Each call gives the server a new folder, with one manifest.
 static const char *serve_manifest(const void *bytes, size_t size) {
     static const char *folder;
@@ -174,7 +169,7 @@ static const char *serve_manifest(const void *bytes, size_t size) {
     static int count;
     folder = scratch_file(arena_format(test_arena(), "manifests-%d", count++));
     cr_assert(folder_create(folder, &(struct error){0}));
-    write_file(arena_format(test_arena(), "%s/my.man", folder), bytes, size);
+    save_file(arena_format(test_arena(), "%s/my.man", folder), (struct bytes){(const uint8_t *)bytes, size});
     test_services()->schemas = &library;
     return folder;
 }
@@ -209,7 +204,7 @@ Test(manifests, load_in_any_encoding_whatever_they_declare_and_without_a_reload)
 
 Test(manifests, a_broken_one_is_named_and_spoils_no_other) {
     const char *folder = serve_manifest(manifest, strlen(manifest));
-    write_file(arena_format(test_arena(), "%s/cut.man", folder), manifest, 400);
+    save_file(arena_format(test_arena(), "%s/cut.man", folder), (struct bytes){(const uint8_t *)manifest, 400});
     const cJSON *answer = ask_copy(copy_trace());
     expect_json(answer, "{'rows': [{'eventName': 'Copy/Start'}]}");
     cr_expect(has_warning(answer, "manifest_not_read: 1 ") && has_warning(answer, "cut.man"));
@@ -219,7 +214,7 @@ Test(manifests, a_broken_one_is_named_and_spoils_no_other) {
 Test(manifests, entities_and_deep_nesting_are_refused) {
     const char *trace = copy_trace();
     const char *own_file = scratch_file("entity.txt");
-    write_file(own_file, "kept-out", 8);
+    save_file(own_file, bytes_of("kept-out"));
     struct text deep = {.arena = test_arena()};
     for (int i = 0; i < 200; i++) {
         text_add(&deep, i < 100 ? "<a>" : "</a>");

@@ -5,14 +5,6 @@
 
 #include "support/answers.h"
 
-static int64_t int_or_zero(const cJSON *json, const char *path) {
-    return json && json_at(json, path) ? int_at(json, path) : 0;
-}
-
-#define EXPECT_SAME(name, actual, expected)                                                                 \
-    cr_expect_eq(actual, expected, "%s: %s is %" PRId64 ", not %" PRId64, name, #actual, (int64_t)(actual), \
-                 (int64_t)(expected))
-
 // Sums a field over the rows for one file. TraceEvent puts all unnamed files in one row, named "".
 static int64_t sum_for_file(const cJSON *rows, const char *file, const char *field) {
     int64_t sum = 0;

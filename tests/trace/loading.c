@@ -11,15 +11,6 @@ struct file_bytes finish_file(struct etl_builder *etl) {
     return (struct file_bytes){arena_copy(test_arena(), file.data, file.size), file.size};
 }
 
-const char *save_bytes(const char *name, const uint8_t *data, size_t size) {
-    const char *path = scratch_file(name);
-    struct error err = {0};
-    struct file *file = file_open(path, FILE_MODE_REPLACE, &err);
-    cr_assert(file && file_write(file, data, size, &err), "%s", err.cause);
-    file_close(file);
-    return path;
-}
-
 const struct trace *load_saved(const char *path) {
     static struct trace *latest;
     struct error err = {0};
@@ -41,7 +32,7 @@ const char *stack_spelling(const struct trace *trace, uint32_t stack) {
     for (size_t i = 0; i < count; i++) {
         const struct frame *frame = &trace->frames.items[frames[i]];
         text_add(&text, i ? "<" : "");
-        text_add(&text, trace_text(trace, trace->modules.items[frame->module].name));
+        text_add(&text, trace_module_name(trace, frame->module));
         if (frame->module) {
             text_format(&text, "+0x%" PRIx32, frame->offset);
         }

@@ -12,7 +12,6 @@ struct file_bytes {
 };
 
 struct file_bytes finish_file(struct etl_builder *etl);
-const char *save_bytes(const char *name, const uint8_t *data, size_t size);
 
 // A failure fails the test. The trace lasts until the test ends or loads another.
 const struct trace *load_built(struct etl_builder *etl);

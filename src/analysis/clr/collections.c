@@ -107,10 +107,6 @@ static void add_pauses(struct summing *work) {
     }
 }
 
-static int by_value(const void *a, const void *b, UNUSED const void *context) {
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static void find_percentiles(struct summing *work) {
     struct gc_summary *summary = work->summary;
     size_t count = summary->gcs.count;
@@ -121,10 +117,10 @@ static void find_percentiles(struct summing *work) {
     for (size_t i = 0; i < count; i++) {
         pauses[i] = work->trace->gcs.items[summary->gcs.items[i]].pause_us;
     }
-    sort_stable(work->arena, pauses, count, sizeof *pauses, by_value, NULL);
-    summary->p50_pause_us = pauses[count * 50 / 100];
-    summary->p95_pause_us = pauses[count * 95 / 100];
-    summary->p99_pause_us = pauses[count * 99 / 100];
+    sort_stable(work->arena, pauses, count, sizeof *pauses, compare_uint64, NULL);
+    summary->p50_pause_us = pauses[percentile_index(count, 50)];
+    summary->p95_pause_us = pauses[percentile_index(count, 95)];
+    summary->p99_pause_us = pauses[percentile_index(count, 99)];
     summary->max_pause_us = pauses[count - 1];
 }
 

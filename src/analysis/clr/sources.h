@@ -1,8 +1,8 @@
 // The .NET runtime's events as stack sources, and rankings of their types.
 #pragma once
 
-#include "analysis/io/tally.h"
 #include "analysis/source.h"
+#include "analysis/tally.h"
 
 enum { PART_SMALL_OBJECTS, PART_LARGE_OBJECTS, PART_PINNED_OBJECTS };
 

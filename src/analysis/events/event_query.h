@@ -5,6 +5,7 @@
 #include "analysis/events/number.h"
 #include "analysis/scope.h"
 #include "base/progress.h"
+#include "base/sort.h"
 
 enum comparison { IS_EQUAL, IS_NOT_EQUAL, IS_LESS, IS_AT_MOST, IS_GREATER, IS_AT_LEAST, CONTAINS, LACKS };
 
@@ -55,5 +56,5 @@ MUST_USE bool events_group(struct event_decoder *decoder, const struct event_que
                            const struct column *measured, struct event_groups *groups, struct error *err);
 
 static inline struct number group_percentile(const struct event_group *group, unsigned percent) {
-    return group->values[MIN(group->value_count - 1, group->value_count * percent / 100)];
+    return group->values[percentile_index(group->value_count, percent)];
 }

@@ -49,20 +49,16 @@ struct disk_groups disk_groups_of(const struct source_query *query, const struct
 
 struct times ARRAY_OF(int64_t);
 
-static int compare_times(const void *a, const void *b, UNUSED const void *context) {
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 // Releases the times.
 static struct time_spread spread_of(struct arena *arena, struct times *times) {
     struct time_spread spread = {0};
-    if (times->count && SORT_ARRAY(arena, times, compare_times, NULL)) {
+    if (times->count && SORT_ARRAY(arena, times, compare_int64, NULL)) {
         for (size_t i = 0; i < times->count; i++) {
             spread.total_ns = add_saturating(spread.total_ns, (uint64_t)times->items[i]);
         }
-        spread.p50_ns = times->items[times->count / 2];
-        spread.p95_ns = times->items[times->count * 95 / 100];
-        spread.p99_ns = times->items[times->count * 99 / 100];
+        spread.p50_ns = times->items[percentile_index(times->count, 50)];
+        spread.p95_ns = times->items[percentile_index(times->count, 95)];
+        spread.p99_ns = times->items[percentile_index(times->count, 99)];
         spread.max_ns = times->items[times->count - 1];
     }
     ARRAY_RELEASE(arena, times);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/io/sources.h"
-#include "analysis/io/tally.h"
+#include "analysis/tally.h"
 
 enum disk_grouping { DISK_BY_NOTHING, DISK_BY_DISK, DISK_BY_PROCESS, DISK_BY_FILE };
 

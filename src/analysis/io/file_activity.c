@@ -80,7 +80,7 @@ static void add_filter_calls(struct summing *job) {
         }
         uint64_t ns = (uint64_t)(end_ns - start_ns);
         struct tally_row *driver = tally_row(&job->result.filters, call->module, 0);
-        driver->name = trace_text(trace, trace->modules.items[call->module].name);
+        driver->name = trace_module_name(trace, call->module);
         tally_add_interval(driver, call->start_ns, call->ns, ns);
         struct file_usage *usage = usage_of(job, call->file);
         usage->filter_ns = add_saturating(usage->filter_ns, ns);

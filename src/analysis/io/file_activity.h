@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/io/sources.h"
-#include "analysis/io/tally.h"
+#include "analysis/tally.h"
 
 struct file_usage {
     uint32_t file;

@@ -37,10 +37,6 @@ static const char *operation_name(UNUSED const struct trace *trace, uint32_t ope
     return registry_operation_name(operation);
 }
 
-static const char *module_name(const struct trace *trace, uint32_t module) {
-    return trace_text(trace, trace->modules.items[module].name);
-}
-
 static const char *process_name(const struct trace *trace, uint32_t process) {
     return trace_text(trace, trace->processes.items[process].name);
 }
@@ -91,7 +87,7 @@ static void add_interrupt(struct ranking *ranking, const struct source_item *ite
 }
 
 struct tally rank_interrupt_drivers(const struct source_query *query) {
-    return rank(query, TALLY_BY_TIME, add_interrupt, module_name);
+    return rank(query, TALLY_BY_TIME, add_interrupt, trace_module_name);
 }
 
 static void add_transfer(struct tally_row *row, const struct net_transfer *transfer) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/io/sources.h"
-#include "analysis/io/tally.h"
+#include "analysis/tally.h"
 
 // `id` is the file.
 struct tally rank_faulted_files(const struct source_query *query, enum tally_order order);

@@ -131,7 +131,7 @@ static void take_step(struct activity_spans *all, const struct event_decoder *de
     }
 }
 
-static int compare_starts(const void *a, const void *b, UNUSED const void *context) {
+int compare_work_spans(const void *a, const void *b, UNUSED const void *context) {
     return COMPARE(((const struct work_span *)a)->start_ns, ((const struct work_span *)b)->start_ns);
 }
 
@@ -155,7 +155,7 @@ static bool read_steps(struct activity_spans *all, struct event_decoder *decoder
         end_span(all, thread, all->threads[thread] ? all->threads[thread]->activity : 0, trace->facts.duration_ns);
     }
     for (size_t i = 0; i < all->activities.count; i++) {
-        SORT_ARRAY(all->arena, &all->activities.items[i].spans, compare_starts, NULL);
+        SORT_ARRAY(all->arena, &all->activities.items[i].spans, compare_work_spans, NULL);
     }
     return !all->arena->failed || fail_out_of_memory(err);
 }

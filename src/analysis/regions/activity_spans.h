@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/progress.h"
+#include "base/sort.h"
 #include "trace/schema/event_decoder.h"
 
 struct work_span {
@@ -13,6 +14,9 @@ struct work_span {
 };
 
 struct work_spans ARRAY_OF(struct work_span);
+
+// By start.
+sort_compare compare_work_spans;
 
 // It lives in the decoder's arena. NULL on failure.
 MUST_USE struct activity_spans *activity_spans_create(struct event_decoder *decoder, struct error *err);

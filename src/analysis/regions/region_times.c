@@ -11,10 +11,6 @@ static int compare_by_thread(const void *a, const void *b, UNUSED const void *co
     return order ? order : COMPARE(first->start_ns, second->start_ns);
 }
 
-static int compare_by_start(const void *a, const void *b, UNUSED const void *context) {
-    return COMPARE(((const struct work_span *)a)->start_ns, ((const struct work_span *)b)->start_ns);
-}
-
 static uint64_t gc_pause_us(const struct trace *trace, const struct region_instance *instance) {
     uint64_t us = 0;
     struct interval_search search =
@@ -65,7 +61,7 @@ static void add_spans(struct arena *arena, const struct trace *trace, struct wor
 }
 
 static uint64_t uncovered_us(struct arena *arena, struct work_spans *spans, struct work_span whole) {
-    SORT_ARRAY(arena, spans, compare_by_start, NULL);
+    SORT_ARRAY(arena, spans, compare_work_spans, NULL);
     uint64_t us = 0;
     int64_t covered_ns = whole.start_ns;
     for (size_t i = 0; i < spans->count; i++) {

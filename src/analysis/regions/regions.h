@@ -3,6 +3,7 @@
 
 #include "analysis/scope.h"
 #include "base/progress.h"
+#include "base/sort.h"
 #include "trace/schema/event_decoder.h"
 
 enum region_kind {
@@ -68,10 +69,10 @@ static inline uint64_t region_duration_us(const struct region_instance *instance
     return span_us(instance->start_ns, instance->end_ns);
 }
 
-// Of the n instances from shortest to longest, item min(n - 1, floor(n * percent / 100)). There must be one.
+// By duration. There must be an instance.
 static inline const struct region_instance *region_at_percentile(const struct region_group *group, unsigned percent) {
     size_t last = group->instances.count - 1;
-    return &group->instances.items[last - MIN(last, group->instances.count * percent / 100)];
+    return &group->instances.items[last - percentile_index(group->instances.count, percent)];
 }
 
 // Where an instance's time went.

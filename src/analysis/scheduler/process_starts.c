@@ -28,10 +28,6 @@ struct spawns spawns_in(struct arena *arena, const struct trace *trace, const st
     return spawns;
 }
 
-static int compare_numbers(const void *a, const void *b, UNUSED const void *context) {
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 struct gap_spread gap_spread_of(struct arena *arena, const struct spawn *spawns, size_t count) {
     struct gap_spread spread = {0};
     uint64_t *gaps = ARENA_NEW(arena, uint64_t, count);
@@ -42,9 +38,9 @@ struct gap_spread gap_spread_of(struct arena *arena, const struct spawn *spawns,
         }
     }
     if (spread.count) {
-        sort_stable(arena, gaps, spread.count, sizeof *gaps, compare_numbers, NULL);
-        spread.median_us = gaps[spread.count / 2];
-        spread.p95_us = gaps[spread.count * 95 / 100];
+        sort_stable(arena, gaps, spread.count, sizeof *gaps, compare_uint64, NULL);
+        spread.median_us = gaps[percentile_index(spread.count, 50)];
+        spread.p95_us = gaps[percentile_index(spread.count, 95)];
         spread.max_us = gaps[spread.count - 1];
     }
     return spread;

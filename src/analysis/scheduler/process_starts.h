@@ -4,8 +4,8 @@
 // with the parent, and the slow child looks innocent.
 #pragma once
 
-#include "analysis/io/tally.h"
 #include "analysis/scheduler/thread_states.h"
+#include "analysis/tally.h"
 
 struct spawn {
     uint32_t process;

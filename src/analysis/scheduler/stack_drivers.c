@@ -4,7 +4,7 @@ bool module_is_driver(const struct trace *trace, uint32_t module) {
     if (!trace->modules.items[module].is_kernel) {
         return false;
     }
-    const char *name = trace_text(trace, trace->modules.items[module].name);
+    const char *name = trace_module_name(trace, module);
     bool is_hardware_layer = strncmp(name, "hal", 3) == 0 && !strchr(name, '.');
     return !is_hardware_layer && strcmp(name, "ntoskrnl") != 0 && strncmp(name, "ntkr", 4) != 0;
 }
@@ -26,7 +26,7 @@ struct tally drivers_on_stacks(const struct trace *trace, const struct tally *st
             if (module != previous && module_is_driver(trace, module) && map_get(&counted, module, 0, 0) <= row) {
                 map_put(stacks->arena, &counted, module, 0, row + 1);
                 tally_add_ns(&drivers, module, parts.rows.items[row].ns);
-                tally_row(&drivers, module, 0)->name = trace_text(trace, trace->modules.items[module].name);
+                tally_row(&drivers, module, 0)->name = trace_module_name(trace, module);
             }
             previous = module;
         }

@@ -1,7 +1,7 @@
 // Which drivers are on a set of stacks. That needs no symbols, and is often the whole answer.
 #pragma once
 
-#include "analysis/io/tally.h"
+#include "analysis/tally.h"
 #include "trace/trace.h"
 
 // Any kernel module but the kernel itself and its hardware layer.

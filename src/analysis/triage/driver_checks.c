@@ -11,7 +11,7 @@ enum { STORM_PCT = 20, NOTABLE_CREATION_PCT = 2, LEAST_SLOW_CHILDREN = 3 };
 static void report_interrupts(struct triage *triage, const struct burden *burden, bool is_storm) {
     const struct interrupt *longest = &triage->trace->interrupts.items[burden->longest.row];
     struct finding finding = finding_of_burden(FINDING_LONG_DPC, burden, VIEW_INTERRUPTS, 0);
-    finding.driver = trace_text(triage->trace, triage->trace->modules.items[burden->key].name);
+    finding.driver = trace_module_name(triage->trace, burden->key);
     triage_add(
         triage, finding, "%.80s kept threads off a processor for %s, in %s%s. The longest took %s, on processor %u.",
         finding.driver, time_text(triage, burden->wall_ns), count_text(triage, burden->count, "DPC or interrupt call"),

@@ -29,7 +29,7 @@ static bool assign_roles(struct filter_search *search) {
     const struct trace *trace = search->triage->trace;
     bool has_any = false;
     for (uint32_t module = 0; module < trace->modules.count; module++) {
-        const char *name = trace_text(trace, trace->modules.items[module].name);
+        const char *name = trace_module_name(trace, module);
         if (module_is_driver(trace, module) && !word_list_find(FILE_SYSTEMS, " ", name)) {
             search->roles[module] = strcmp(name, "fltmgr.sys") == 0                ? DRIVER_FILTER_MANAGER
                                     : word_list_find(ANTIVIRUS_DRIVERS, " ", name) ? DRIVER_ANTIVIRUS

@@ -40,7 +40,7 @@ static bool resolve_kernel(const struct triage *triage) {
     const struct trace *trace = triage->trace;
     uint64_t *weights = ARENA_NEW(triage->arena, uint64_t, trace->modules.count);
     for (uint32_t module = 0; weights && module < trace->modules.count; module++) {
-        weights[module] = strcmp(trace_text(trace, trace->modules.items[module].name), "ntoskrnl") == 0;
+        weights[module] = strcmp(trace_module_name(trace, module), "ntoskrnl") == 0;
     }
     return weights && frame_names_resolve(triage->request->names, weights, 1, triage->err);
 }

@@ -1,7 +1,7 @@
 // Saturated processors and hot threads.
-#include "analysis/io/tally.h"
 #include "analysis/scheduler/stack_drivers.h"
 #include "analysis/scheduler/thread_states.h"
+#include "analysis/tally.h"
 #include "analysis/triage/checks.h"
 
 enum { MAX_BUCKETS = 2000, SATURATED_PCT = 90, NOTABLE_PCT = 10 };

@@ -1,5 +1,5 @@
 // The .NET runtime: GC pauses, a starved thread pool and storms of exceptions.
-#include "analysis/io/tally.h"
+#include "analysis/tally.h"
 #include "analysis/triage/checks.h"
 #include "base/intervals.h"
 

@@ -43,6 +43,11 @@ void file_unmap(struct bytes mapping);
 // Follows links.
 MUST_USE bool path_get_info(const char *path, struct file_info *info, struct error *err);
 
+// False too for a path that cannot be examined.
+static inline bool path_exists(const char *path) {
+    return path_get_info(path, &(struct file_info){0}, &(struct error){0});
+}
+
 // Absolute, with every link resolved. The path must exist.
 MUST_USE const char *path_resolve(struct arena *arena, const char *path, struct error *err);
 

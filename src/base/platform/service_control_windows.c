@@ -94,7 +94,7 @@ const char *service_former_config_path(struct arena *arena) {
     bool is_read = wide && RegGetValueW(HKEY_LOCAL_MACHINE, PRODUCT_KEY, L"ConfigFile", RRF_RT_REG_SZ, NULL, wide,
                                         &size) == ERROR_SUCCESS;
     const char *path = is_read ? win32_utf8(arena, wide) : NULL;
-    return path && path_get_info(path, &(struct file_info){0}, &(struct error){0}) ? path : NULL;
+    return path && path_exists(path) ? path : NULL;
 }
 
 const char *service_machine_name(struct arena *arena) {

@@ -7,6 +7,10 @@ int64_t system_monotonic_ns(void);
 int64_t system_unix_us(void);
 void system_sleep_ms(unsigned milliseconds);
 
+static inline int64_t system_monotonic_ms(void) {
+    return system_monotonic_ns() / 1000000;
+}
+
 // Fit for secrets.
 MUST_USE bool system_random(void *bytes, size_t size);
 

@@ -7,12 +7,8 @@
 #include "base/platform/system.h"
 #include "base/utf8.h"
 
-static bool exists(const char *path) {
-    return path_get_info(path, &(struct file_info){0}, &(struct error){0});
-}
-
 static struct client_place place_in(struct arena *arena, const char *folder, const char *name) {
-    return (struct client_place){arena_format(arena, "%s/%s", folder, name), exists(folder)};
+    return (struct client_place){arena_format(arena, "%s/%s", folder, name), path_exists(folder)};
 }
 
 static struct client_place find_claude_code(struct arena *arena, const char *home, UNUSED const char *settings) {
@@ -21,7 +17,7 @@ static struct client_place find_claude_code(struct arena *arena, const char *hom
         return place_in(arena, chosen, ".claude.json");
     }
     const char *file = arena_format(arena, "%s/.claude.json", home);
-    return (struct client_place){file, exists(file) || exists(arena_format(arena, "%s/.claude", home))};
+    return (struct client_place){file, path_exists(file) || path_exists(arena_format(arena, "%s/.claude", home))};
 }
 
 // Installed as an MSIX package, it has a private copy of the settings folder.
@@ -33,7 +29,7 @@ static struct client_place find_claude_desktop(struct arena *arena, UNUSED const
         for (size_t i = 0; i < packages.count; i++) {
             const char *package = packages.items[i].name;
             const char *folder = arena_format(arena, "%s/Packages/%s/LocalCache/Roaming/Claude", local, package);
-            if (fold_starts_with(package, "Claude_") && exists(folder)) {
+            if (fold_starts_with(package, "Claude_") && path_exists(folder)) {
                 return place_in(arena, folder, name);
             }
         }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/hex.h"
 #include "base/json_reader.h"
 #include "base/platform/system.h"
 #include "base/text_encoding.h"

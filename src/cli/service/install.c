@@ -28,10 +28,6 @@ struct install {
     bool is_first;
 };
 
-static bool exists(const char *path) {
-    return path_get_info(path, &(struct file_info){0}, &(struct error){0});
-}
-
 static const char *in_folder(const struct install *install, const char *name) {
     return arena_format(install->arena, "%s/%s", install->folder, name);
 }
@@ -52,11 +48,11 @@ static bool apply_changes(struct install *install) {
 // The folder's access list is replaced, and uninstalling can delete it, so it must hold nothing else.
 static bool claim_folder(struct install *install) {
     struct folder_listing listing = {0};
-    if (exists(install->folder) && !folder_list(install->arena, install->folder, &listing, install->err)) {
+    if (path_exists(install->folder) && !folder_list(install->arena, install->folder, &listing, install->err)) {
         error_suggest(install->err, "Run this as an administrator.");
         return false;
     }
-    bool is_ours = exists(install->config_path) || exists(in_folder(install, STORE_CATALOG_NAME));
+    bool is_ours = path_exists(install->config_path) || path_exists(in_folder(install, STORE_CATALOG_NAME));
     if ((listing.count && !is_ours) || !*path_file_name(install->folder)) {
         return FAIL(install->err, ERROR_CODE_CONFLICT,
                     "Give --data-dir a new folder. To serve traces that are already there, give --trace-root.",
@@ -68,7 +64,7 @@ static bool claim_folder(struct install *install) {
 // It is written at once, which marks the folder as ours should a later step fail.
 static bool read_config(struct install *install) {
     struct bytes content;
-    if (!exists(install->config_path) &&
+    if (!path_exists(install->config_path) &&
         !whole_file_write(install->config_path, first_config, strlen(first_config), install->err)) {
         return false;
     }

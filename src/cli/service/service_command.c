@@ -27,12 +27,11 @@ const char *service_choose_folder(const struct settings *settings, struct error 
 
 static bool remove_data(struct arena *arena, const char *folder, struct error *err) {
     const char *config = arena_format(arena, "%s/" SERVICE_CONFIG_NAME, folder);
-    if (path_get_info(config, &(struct file_info){0}, &(struct error){0})) {
+    if (path_exists(config)) {
         return path_remove(folder, err);
     }
-    return !path_get_info(folder, &(struct file_info){0}, &(struct error){0}) ||
-           FAIL(err, ERROR_CODE_CONFLICT, "Delete it yourself if you are sure.",
-                "%s has no " SERVICE_CONFIG_NAME ", so it may not be the service's.", folder);
+    return !path_exists(folder) || FAIL(err, ERROR_CODE_CONFLICT, "Delete it yourself if you are sure.",
+                                        "%s has no " SERVICE_CONFIG_NAME ", so it may not be the service's.", folder);
 }
 
 static bool uninstall(struct settings *settings, struct error *err) {

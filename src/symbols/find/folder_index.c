@@ -98,7 +98,7 @@ void folder_index_match(struct folder_index *index, struct arena *arena, const c
                         struct symbol_texts *found) {
     if (system_ignores_case()) { // listing a large store on a share would take minutes
         const char *path = arena_format(arena, "%s/%s", folder, relative);
-        if (path_get_info(path, &(struct file_info){0}, &(struct error){0})) {
+        if (path_exists(path)) {
             add_found(arena, found, path);
         }
         return;

@@ -82,9 +82,7 @@ static struct attempt take_candidate(struct search *search, const struct place *
 
 static struct attempt explain_absence(const struct place *place) {
     struct attempt attempt = {ATTEMPT_NOT_FOUND, place->label ? place->label : place->location};
-    if (place->is_on_path && !place->is_cache &&
-        !(path_is_absolute(place->location) &&
-          path_get_info(place->location, &(struct file_info){0}, &(struct error){0}))) {
+    if (place->is_on_path && !place->is_cache && !(path_is_absolute(place->location) && path_exists(place->location))) {
         attempt.detail = "There is no such folder on the machine that runs etwlens.";
     }
     return attempt;

@@ -186,7 +186,7 @@ static struct attempt ask_in_turn(struct search *search, struct place *place) {
 bool search_server(struct search *search, struct place *place) {
     struct arena *arena = &search->scratch;
     const char *kept = arena_format(arena, "%s/%s", place->own_cache, symbol_file_store_path(arena, search->id));
-    if (*place->own_cache && path_get_info(kept, &(struct file_info){0}, &(struct error){0}) &&
+    if (*place->own_cache && path_exists(kept) &&
         search_note(search, search_take_file(search, &(struct place){PLACE_FOLDER, place->own_cache}, kept, kept))) {
         return true;
     }

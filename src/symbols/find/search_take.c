@@ -29,8 +29,7 @@ bool search_begin_file(struct search *search, const struct place *place, struct 
 static const char *name_in_store(struct search *search, const char *store) {
     struct arena *arena = &search->scratch;
     const char *path = symbol_file_store_path(arena, search->id);
-    bool has_tiers =
-        path_get_info(arena_format(arena, "%s/index2.txt", store), &(struct file_info){0}, &(struct error){0});
+    bool has_tiers = path_exists(arena_format(arena, "%s/index2.txt", store));
     return has_tiers ? arena_format(arena, "%s/%s", symbol_file_tier(arena, search->id), path) : path;
 }
 

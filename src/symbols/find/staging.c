@@ -2,7 +2,7 @@
 
 #include <openssl/sha.h>
 
-#include "base/guid.h"
+#include "base/hex.h"
 #include "base/memory.h"
 #include "base/platform/system.h"
 #include "base/text.h"

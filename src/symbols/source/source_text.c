@@ -2,6 +2,7 @@
 
 #include <openssl/evp.h>
 
+#include "base/hex.h"
 #include "base/platform/path.h"
 #include "base/text_encoding.h"
 #include "base/whole_file.h"

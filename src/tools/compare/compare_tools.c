@@ -43,18 +43,9 @@ static void write_change(const struct comparing *job, const struct change *chang
 
 static bool profile_side(struct comparing *job, enum side side) {
     struct call *call = &job->sides[side];
-    struct profile *profile = &job->profiles[side];
-    struct profile_options options = call_profile_options(call);
-    struct source_query query;
-    const char *focus = NULL;
-    if (!call_focus_name(call, &focus) || !call_source_query(call, call->source, &query) ||
-        !call_profile_with(call, &query, &options, profile)) {
-        return false;
-    }
-    call_check_profile(call, call->source, profile);
     double seconds = (double)job->durations_ns[side] / 1e9;
     job->scale.factors[side] = arg_bool(call, "perSecond") && seconds > 0 ? 1 / seconds : 1;
-    return !focus || call_focus_profile(call, &options, call_find_function(call, profile, focus), profile);
+    return call_profile_of_arguments(call, &job->profiles[side]);
 }
 
 static const char *unit_of(const struct call *call) {

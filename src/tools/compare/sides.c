@@ -137,7 +137,7 @@ static void check_intervals(struct comparing *job) {
 static const char *counter_name(const struct profile *profile) {
     const struct sample_filter *filter = profile->query.filter;
     bool has_counter = profile->query.source == &counter_source && profile->totals.count;
-    return has_counter ? trace_text(profile->trace, profile->trace->counters.items[filter->counter].name) : NULL;
+    return has_counter ? trace_counter_name(profile->trace, filter->counter) : NULL;
 }
 
 // By default each side takes its own first counter.

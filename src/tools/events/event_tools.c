@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/hex.h"
 #include "base/string_pool.h"
 #include "tools/spelling.h"
 #include "trace/core/record_rules.h"

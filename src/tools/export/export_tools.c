@@ -32,15 +32,7 @@ bool exporting_continues(struct exporting *job) {
 }
 
 bool export_profile(struct call *call, struct profile *profile) {
-    struct profile_options options = call_profile_options(call);
-    struct source_query query;
-    const char *focus = NULL;
-    if (!call_focus_name(call, &focus) || !call_source_query(call, call->source, &query) ||
-        !call_profile_with(call, &query, &options, profile)) {
-        return false;
-    }
-    call_check_profile(call, call->source, profile);
-    if (focus && !call_focus_profile(call, &options, call_find_function(call, profile, focus), profile)) {
+    if (!call_profile_of_arguments(call, profile)) {
         return false;
     }
     json_string(call->out, "source", call->source->source->name);

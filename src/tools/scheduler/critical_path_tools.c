@@ -78,7 +78,7 @@ static void write_cause(struct call *call, const struct path_segment *segment) {
         json_optional_string(call->out, "file",
                              op->file == NO_ROW ? NULL : trace_text(trace, trace->file_paths.items[op->file].path));
     } else if (segment->state == PATH_DPC && segment->cause) {
-        json_string(call->out, "driver", trace_text(trace, trace->modules.items[segment->cause].name));
+        json_string(call->out, "driver", trace_module_name(trace, segment->cause));
     } else if (segment->state == PATH_READY) {
         uint32_t holder = processor_holder(trace, turn);
         if (holder && trace->threads.items[holder].tid) {

@@ -1,4 +1,5 @@
 // Every record, with its decoded payload.
+#include "base/hex.h"
 #include "tools/sql/sql_facts.h"
 #include "tools/sql/sql_table.h"
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/hex.h"
 #include "base/utf8.h"
 #include "tools/spelling.h"
 #include "tools/sql/sql_module.h"

@@ -27,10 +27,6 @@ struct diagnosis {
     uint64_t total_weight;
 };
 
-static const char *name_of(const struct trace *trace, uint32_t module) {
-    return trace_text(trace, trace->modules.items[module].name);
-}
-
 static struct code_place count_frame(void *context, uint32_t frame, UNUSED bool is_return_address) {
     struct diagnosis *job = context;
     const struct frame *code = &job->call->trace->frames.items[frame];
@@ -74,7 +70,7 @@ static bool list_modules(struct diagnosis *job) {
         row.has_native_frames |= !row.frame_count;
         const char *file = path_file_name(trace_text(trace, trace->modules.items[module].path));
         // A trace with no stacks still has modules to ask about.
-        if (wanted ? fold_contains(name_of(trace, module), wanted) || fold_equal(file, wanted)
+        if (wanted ? fold_contains(trace_module_name(trace, module), wanted) || fold_equal(file, wanted)
                    : row.frame_count || (!is_scoped && trace->frames.count <= FRAME_STILL_WAITING + 1)) {
             ARRAY_PUSH(call->arena, &job->rows, row);
         }
@@ -104,7 +100,7 @@ static bool find_symbols(struct diagnosis *job) {
 static const char *advise_place(struct diagnosis *job, uint32_t module) {
     struct arena *arena = job->call->arena;
     const struct trace *trace = job->call->trace;
-    const char *name = name_of(trace, module);
+    const char *name = trace_module_name(trace, module);
     const struct public_server *server = public_server_for(name, trace_text(trace, trace->modules.items[module].path));
     if (module_has_no_public_symbols(name)) {
         return "Its public builds have no PDBs. Build your own, and add that folder with set_symbol_path.";
@@ -141,7 +137,8 @@ static void judge_missing(struct diagnosis *job, struct module_row *row, const s
         step = "Run 'etwlens symbols fetch' with missingKeys on a connected machine.";
     }
     const char *place = advise_place(job, row->module);
-    bool names_server = strstr(place, "add_symbol_server") || module_has_no_public_symbols(name_of(trace, row->module));
+    bool names_server =
+        strstr(place, "add_symbol_server") || module_has_no_public_symbols(trace_module_name(trace, row->module));
     row->fix = !step ? place : names_server ? arena_format(job->call->arena, "%s %s", step, place) : step;
 }
 
@@ -179,7 +176,7 @@ static int compare_rows(const void *a, const void *b, const void *trace) {
     int order = COMPARE(first->is_resolved, second->is_resolved);
     order = order ? order : COMPARE(second->weight, first->weight);
     order = order ? order : COMPARE(second->frame_count, first->frame_count);
-    return order ? order : strcmp(name_of(trace, first->module), name_of(trace, second->module));
+    return order ? order : strcmp(trace_module_name(trace, first->module), trace_module_name(trace, second->module));
 }
 
 static void write_identity(struct call *call, uint32_t module) {
@@ -201,7 +198,7 @@ static void write_modules(struct diagnosis *job) {
         const struct module_row *row = &job->rows.items[i];
         const struct module_symbols *symbols = &job->symbols.modules[row->module];
         json_begin_object(call->out, NULL);
-        write_shortened(call, "module", name_of(call->trace, row->module), 260);
+        write_shortened(call, "module", trace_module_name(call->trace, row->module), 260);
         json_uint(call->out, "weight", row->weight);
         write_pct(call, "weightPct", row->weight, job->total_weight);
         json_uint(call->out, "frameCount", row->frame_count);

@@ -1,5 +1,6 @@
 // disassemble: one function's instructions, each with its weight.
 #include "analysis/module_symbols.h"
+#include "base/hex.h"
 #include "base/map.h"
 #include "base/sort.h"
 #include "symbols/address_rows.h"

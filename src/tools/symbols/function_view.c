@@ -53,10 +53,6 @@ static void write_pair(struct call *call, const char *suffix, struct code_weight
     json_uint(call->out, arena_format(call->arena, "inclusive%s", suffix), weight.inclusive);
 }
 
-static const char *counter_name(const struct trace *trace, size_t counter) {
-    return trace_text(trace, trace->counters.items[counter].name);
-}
-
 static bool weigh_counter(struct function_view *view, size_t counter, code_locate *locate, void *context) {
     struct call *call = view->call;
     struct source_query query = view->profile.query;
@@ -72,7 +68,7 @@ static bool weigh_counter(struct function_view *view, size_t counter, code_locat
         return false;
     }
     json_begin_object(call->out, NULL);
-    json_string(call->out, "name", counter_name(call->trace, counter));
+    json_string(call->out, "name", trace_counter_name(call->trace, counter));
     json_uint(call->out, "totalSamples", profile.totals.weight);
     write_pair(call, "Samples", total);
     json_end_object(call->out);
@@ -117,7 +113,7 @@ void function_view_write_row(const struct function_view *view, size_t row) {
     }
     json_begin_object(call->out, "counters");
     for (size_t counter = 0; counter < view->counter_count; counter++) {
-        json_begin_object(call->out, counter_name(call->trace, counter));
+        json_begin_object(call->out, trace_counter_name(call->trace, counter));
         write_pair(call, "Samples", code_weight_at(&view->counter_weights[counter], row));
         json_end_object(call->out);
     }

@@ -63,7 +63,6 @@ static void link_switches(struct sweep *sweep) {
         uint32_t next = sweep->processors[change->cpu].next_switch;
         sweep->following[row] = next;
         sweep->processors[change->cpu].next_switch = (uint32_t)row;
-        sweep->facts.compact_switches += change->is_compact;
         if (next != NO_ROW && change->is_compact) {
             change->new_thread = switches[next].old_thread;
         }

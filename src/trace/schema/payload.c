@@ -268,12 +268,3 @@ bool layout_has(const struct layout *layout, const char *path) {
     }
     return false;
 }
-
-bool value_to_real(const struct value *value, double *number) {
-    if (value->kind == VALUE_REAL) {
-        *number = value->real;
-    } else if (value->kind <= VALUE_SIGNED) {
-        *number = value->kind == VALUE_SIGNED ? (double)(int64_t)value->number : (double)value->number;
-    }
-    return value->kind <= VALUE_REAL;
-}

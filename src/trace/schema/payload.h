@@ -61,9 +61,6 @@ const struct value *payload_find(const struct payload *payload, const char *path
 // Whether a payload of this layout may have such a field.
 bool layout_has(const struct layout *layout, const char *path);
 
-// The value as a number, where it is one.
-bool value_to_real(const struct value *value, double *number);
-
 bool value_is_text(const struct value *value);
 
 // As people read it: a mapped value by its name, an address in its usual form, an array or a structure as JSON.
@@ -78,8 +75,6 @@ void value_write_json(struct json_writer *out, const char *key, const struct val
 
 // Cuts text that is longer than `max_chars` characters, and ends it in an ellipsis. 0 cuts nothing.
 void text_cut_with_ellipsis(struct text *text, size_t max_chars);
-
-void text_add_hex(struct text *out, struct bytes bytes);
 
 // Fills in a message template. It stops growing at MESSAGE_MAX_SIZE.
 enum { MESSAGE_MAX_SIZE = 256 * 1024 };

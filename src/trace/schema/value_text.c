@@ -7,18 +7,10 @@
 #include <stdlib.h>
 
 #include "base/guid.h"
+#include "base/hex.h"
 #include "base/timestamp.h"
 #include "base/utf8.h"
 #include "trace/io_tables.h"
-
-void text_add_hex(struct text *out, struct bytes bytes) {
-    enum { STEP = 64 };
-    for (size_t at = 0; at < bytes.size; at += STEP) {
-        char digits[2 * STEP + 1];
-        hex_encode(bytes.data + at, MIN(STEP, bytes.size - at), digits);
-        text_add(out, digits);
-    }
-}
 
 static void add_ip_address(struct text *out, const void *bytes, bool is_ipv6) {
     uint8_t address[16] = {0};

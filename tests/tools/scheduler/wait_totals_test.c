@@ -4,14 +4,6 @@
 
 #include "support/answers.h"
 
-static int64_t int_or_zero(const cJSON *json, const char *path) {
-    return json && json_at(json, path) ? int_at(json, path) : 0;
-}
-
-#define EXPECT_NEAR(name, actual, expected, tolerance)                                                           \
-    cr_expect(llabs((actual) - (expected)) <= (tolerance), "%s: %s is %" PRId64 ", not %" PRId64, name, #actual, \
-              (int64_t)(actual), (int64_t)(expected))
-
 // Each interval is a whole number of microseconds, off by less than one.
 static void check_process_waits(const char *path, const cJSON *expected) {
     int64_t pid = int_at(expected, "pid");

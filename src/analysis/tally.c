@@ -1,4 +1,4 @@
-#include "analysis/io/tally.h"
+#include "analysis/tally.h"
 
 #include "base/sort.h"
 
