@@ -1,5 +1,6 @@
 #include "trace/decoder.h"
 
+#include "base/prefetch.h"
 #include "base/utf8.h"
 #include "trace/core/loader.h"
 
@@ -14,7 +15,7 @@ bool decoding_next(struct decoding *job, struct decoded_record *record) {
     }
     uint32_t later_row;
     if (payload_queue_look_ahead(&job->input->queue, &later_row)) {
-        __builtin_prefetch(&loader->events.items[later_row]);
+        prefetch(&loader->events.items[later_row]);
     }
     record->event = loader->events.items[record->event_row];
     record->identity = &loader->kinds.items[record->event.kind].identity;

@@ -1,4 +1,4 @@
-// The Windows heap already passes large blocks to the system, and large pages there need a privilege.
+// The Windows heap already passes large blocks to the system.
 #include "base/platform/pages.h"
 
 #include <stdlib.h>

@@ -1,104 +1,135 @@
 // Turns each part's addresses into frame numbers.
 //
-// Parts are taken process by process and then in time order, so that a small memo answers most addresses. A raw part's
-// last use overwrites its addresses, so the two are never all held at once.
+// Parts are taken process by process and then in time order, so that a small memo finds most addresses' owners. A raw
+// part's last use overwrites its addresses, so the two are never all held at once.
 #include "base/hash.h"
+#include "base/prefetch.h"
 #include "trace/core/stack_numbering.h"
 
-enum { MEMO_BITS = 15, LOOKAHEAD = 4 };
+enum { MEMO_SIZE = 1024, MEMO_GRAIN_BITS = 17, LOOKAHEAD = 4 };
 
-struct remembered_frame {
-    uint64_t address;
-    int64_t until_ns; // 0 in an unused one
+// A range of addresses with one owner. Its `until_ns` is 0 while it is unused.
+struct known_range {
+    uint64_t start, size;
+    int64_t until_ns;
+    uint32_t base; // the low half of the owner's start
+    uint32_t owner;
     uint32_t process;
+};
+
+// An owner is a module's row, or the complement of a method's. 0 marks a free slot.
+struct frame_slot {
+    uint32_t owner, offset;
     uint32_t number;
 };
 
 struct frame_builder {
     struct stack_numbering *numbering;
-    ARRAY(struct frame) frames;
-    uint32_t *slots; // frame numbers; FRAME_UNKNOWN marks a free one
+    struct frame_slot *slots;
     size_t slot_count;
-    struct remembered_frame *memo;
+    uint32_t frame_count;
+    struct known_range *memo;
     uint32_t *uses_left[PART_SHARDS]; // for each raw part
     ARRAY(uint32_t) copies;           // the frames of the uses that are not their raw part's last
     bool *is_copy;                    // for each use
     struct stack_part *parts;         // for each use; `first` is at first in `copies` or in its shard
 };
 
-static size_t home_slot(const struct frame_builder *builder, struct frame frame) {
-    return hash_fold(((uint64_t)(frame.method ? ~frame.method : frame.module) << 32 | frame.offset) ^ hash_seed,
-                     0x9e3779b97f4a7c15) &
-           (builder->slot_count - 1);
+// Scaled and not masked, so that slots keep their order when the table grows.
+static size_t home_slot(size_t slot_count, uint32_t owner, uint32_t offset) {
+    return (hash_fold(((uint64_t)owner << 32 | offset) ^ hash_seed, 0x9e3779b97f4a7c15) & UINT32_MAX) * slot_count >>
+           32;
 }
 
-static uint32_t *probe(const struct frame_builder *builder, struct frame frame) {
-    size_t at = home_slot(builder, frame);
-    while (builder->slots[at] && memcmp(&builder->frames.items[builder->slots[at]], &frame, sizeof frame) != 0) {
-        at = (at + 1) & (builder->slot_count - 1);
+static struct frame_slot *probe(struct frame_slot *slots, size_t count, size_t at, uint32_t owner, uint32_t offset) {
+    while (((slots[at].owner ^ owner) | (slots[at].offset ^ offset)) && slots[at].owner) {
+        at = at + 1 < count ? at + 1 : 0;
     }
-    return &builder->slots[at];
+    return &slots[at];
 }
 
 // For one more part.
 static bool make_room(struct frame_builder *builder) {
-    struct arena *scratch = &builder->numbering->scratch;
-    if (!ARRAY_RESERVE(&builder->numbering->tables, &builder->frames, PART_MAX_DEPTH)) {
-        return false;
-    }
-    if (builder->frames.count + PART_MAX_DEPTH <= builder->slot_count / 2) {
+    if (builder->frame_count + PART_MAX_DEPTH <= builder->slot_count / 8 * 5) {
         return true;
     }
-    arena_release(scratch, builder->slots, builder->slot_count * sizeof *builder->slots);
-    builder->slot_count = builder->slot_count ? builder->slot_count * 4 : (size_t)PART_MAX_DEPTH * 4;
-    builder->slots = ARENA_NEW(scratch, uint32_t, builder->slot_count);
-    for (uint32_t number = FRAME_STILL_WAITING + 1; builder->slots && number < builder->frames.count; number++) {
-        *probe(builder, builder->frames.items[number]) = number;
+    struct arena *scratch = &builder->numbering->scratch;
+    size_t count = builder->slot_count ? builder->slot_count * 2 : (size_t)PART_MAX_DEPTH * 4;
+    struct frame_slot *slots = ARENA_NEW(scratch, struct frame_slot, count <= UINT32_MAX ? count : SIZE_MAX);
+    for (const struct frame_slot *old = builder->slots; slots && old < builder->slots + builder->slot_count; old++) {
+        if (old->owner) {
+            *probe(slots, count, home_slot(count, old->owner, old->offset), old->owner, old->offset) = *old;
+        }
     }
-    return builder->slots != NULL;
+    arena_release(scratch, builder->slots, builder->slot_count * sizeof *slots);
+    builder->slots = slots;
+    builder->slot_count = count;
+    return slots != NULL;
 }
 
-static struct remembered_frame *memo_slot(const struct frame_builder *builder, uint64_t address) {
-    return &builder->memo[address * 0x9e3779b97f4a7c15 >> (64 - MEMO_BITS)];
+static const struct known_range *range_of(struct frame_builder *builder, const struct part_use *use, uint64_t address) {
+    struct known_range *range = &builder->memo[(address >> MEMO_GRAIN_BITS) % MEMO_SIZE];
+    if (UNLIKELY((address - range->start >= range->size) | (range->process != use->process) |
+                 (range->until_ns <= use->ns))) {
+        struct located found = locate_in_use(builder->numbering, use, address);
+        uint64_t floor = builder->numbering->loader->kernel_floor;
+        uint64_t start = address >= floor ? MAX(found.start, floor) : found.start;
+        *range = (struct known_range){
+            .start = start,
+            .size = (address < floor ? MIN(found.end, floor) : found.end) - start,
+            .until_ns = found.until_ns,
+            .base = (uint32_t)address - found.frame.offset,
+            .owner = found.frame.method ? ~found.frame.method : found.frame.module,
+            .process = use->process,
+        };
+    }
+    return range;
 }
 
-// In sweeps, so that the cache misses of one part's frames overlap. `numbers` may be the part's own addresses.
+// In two sweeps, so that the cache misses of one part's frames overlap. `numbers` may be the part's own addresses.
 static void fill_part(struct frame_builder *builder, const struct part_use *use, uint32_t *numbers) {
     const struct part_table *parts = &builder->numbering->loader->parts;
     const struct part_shard *shard = part_shard_of(parts, use->raw);
-    const struct raw_part *raw = part_table_get(parts, use->raw);
+    const struct raw_part raw = *part_table_get(parts, use->raw);
     struct {
-        uint64_t address;
-        struct located found;
-        size_t place;
-    } unknown[PART_MAX_DEPTH];
-    size_t count = 0;
-    for (size_t i = 0; i < raw->count; i++) {
-        uint64_t address = part_shard_address(shard, raw->first + i);
-        const struct remembered_frame *known = memo_slot(builder, address);
-        numbers[i] = known->number;
-        unknown[count].address = address;
-        unknown[count].place = i;
-        count += (known->address != address) | (known->process != use->process) | (known->until_ns <= use->ns);
+        uint32_t owner, offset, home;
+    } keys[PART_MAX_DEPTH];
+    for (size_t i = 0; i < raw.count; i++) {
+        uint64_t address = part_shard_address(shard, raw.first + i);
+        const struct known_range *range = range_of(builder, use, address);
+        keys[i].owner = range->owner;
+        keys[i].offset = (uint32_t)address - range->base;
+        keys[i].home = (uint32_t)home_slot(builder->slot_count, keys[i].owner, keys[i].offset);
+        prefetch(&builder->slots[keys[i].home]);
     }
-    for (size_t i = 0; i < count; i++) {
-        unknown[i].found = locate_in_use(builder->numbering, use, unknown[i].address);
-        __builtin_prefetch(&builder->slots[home_slot(builder, unknown[i].found.frame)]);
-    }
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(&builder->frames.items[builder->slots[home_slot(builder, unknown[i].found.frame)]]);
-    }
-    for (size_t i = 0; i < count; i++) {
-        struct frame frame = unknown[i].found.frame;
-        uint32_t *slot = frame.module || frame.method ? probe(builder, frame) : NULL;
-        if (slot && !*slot) {
-            *slot = (uint32_t)builder->frames.count;
-            builder->frames.items[builder->frames.count++] = frame;
+    for (size_t i = 0; i < raw.count; i++) {
+        struct frame_slot *slot =
+            probe(builder->slots, builder->slot_count, keys[i].home, keys[i].owner, keys[i].offset);
+        if (!slot->owner && keys[i].owner) {
+            *slot = (struct frame_slot){keys[i].owner, keys[i].offset, builder->frame_count++};
         }
-        numbers[unknown[i].place] = slot ? *slot : FRAME_UNKNOWN;
-        *memo_slot(builder, unknown[i].address) = (struct remembered_frame){
-            unknown[i].address, unknown[i].found.until_ns, use->process, numbers[unknown[i].place]};
+        numbers[i] = slot->number; // a free slot's is FRAME_UNKNOWN
     }
+}
+
+static bool publish_frames(struct frame_builder *builder) {
+    struct trace *trace = builder->numbering->loader->trace;
+    struct frame *frames = ARENA_NEW(&builder->numbering->tables, struct frame, builder->frame_count);
+    if (!frames) {
+        return false;
+    }
+    frames[FRAME_STILL_WAITING].module = MODULE_STILL_WAITING;
+    for (const struct frame_slot *slot = builder->slots; slot < builder->slots + builder->slot_count; slot++) {
+        uint32_t method = slot->owner > INT32_MAX ? ~slot->owner : 0;
+        if (slot->owner) {
+            frames[slot->number] =
+                (struct frame){method ? trace->methods.items[method].module : slot->owner, method, slot->offset};
+        }
+    }
+    arena_release(&builder->numbering->scratch, builder->slots, builder->slot_count * sizeof *builder->slots);
+    trace->frames.items = frames;
+    trace->frames.count = builder->frame_count;
+    return true;
 }
 
 static uint32_t *uses_left_of(const struct frame_builder *builder, uint32_t raw) {
@@ -145,15 +176,15 @@ static void clear_unused_parts(const struct frame_builder *builder) {
 static void prefetch_parts(const struct frame_builder *builder, const uint32_t *order) {
     const struct part_table *parts = &builder->numbering->loader->parts;
     const struct part_use *uses = builder->numbering->uses.items;
-    __builtin_prefetch(&uses[order[3 * LOOKAHEAD]]);
-    __builtin_prefetch(&builder->parts[order[3 * LOOKAHEAD]], 1);
-    __builtin_prefetch(part_table_get(parts, uses[order[2 * LOOKAHEAD]].raw));
-    __builtin_prefetch(uses_left_of(builder, uses[order[2 * LOOKAHEAD]].raw));
+    prefetch(&uses[order[3 * LOOKAHEAD]]);
+    prefetch(&builder->parts[order[3 * LOOKAHEAD]]);
+    prefetch(part_table_get(parts, uses[order[2 * LOOKAHEAD]].raw));
+    prefetch(uses_left_of(builder, uses[order[2 * LOOKAHEAD]].raw));
     uint32_t raw = uses[order[LOOKAHEAD]].raw;
     const uint32_t *packed = part_shard_of(parts, raw)->packed.items + part_table_get(parts, raw)->first;
-    __builtin_prefetch(packed);
-    __builtin_prefetch(packed + part_table_get(parts, raw)->count / 2);
-    __builtin_prefetch(packed + part_table_get(parts, raw)->count - 1);
+    prefetch(packed);
+    prefetch(packed + part_table_get(parts, raw)->count / 2);
+    prefetch(packed + part_table_get(parts, raw)->count - 1);
 }
 
 static bool fill_parts(struct frame_builder *builder, const uint32_t *order) {
@@ -210,7 +241,7 @@ static bool join_shards(struct frame_builder *builder) {
 
 static bool prepare(struct frame_builder *builder) {
     struct stack_numbering *numbering = builder->numbering;
-    builder->memo = ARENA_NEW(&numbering->scratch, struct remembered_frame, (size_t)1 << MEMO_BITS);
+    builder->memo = ARENA_NEW(&numbering->scratch, struct known_range, MEMO_SIZE);
     builder->is_copy = ARENA_NEW(&numbering->scratch, bool, numbering->uses.count);
     builder->parts = ARENA_NEW(&numbering->tables, struct stack_part, numbering->uses.count);
     for (size_t i = 0; i < PART_SHARDS; i++) {
@@ -220,9 +251,8 @@ static bool prepare(struct frame_builder *builder) {
     if (!builder->parts || !make_room(builder) || numbering->scratch.failed) {
         return false;
     }
-    for (uint32_t i = 0; i < BUILT_IN_PARTS - 1;
-         i++) { // FRAME_UNKNOWN and FRAME_STILL_WAITING, in the modules of those names
-        builder->frames.items[builder->frames.count++] = (struct frame){.module = i};
+    for (uint32_t i = FRAME_UNKNOWN; i <= FRAME_STILL_WAITING; i++) {
+        builder->frame_count++;
         builder->parts[i + 1] = (struct stack_part){i, 1};
         ARRAY_PUSH(&numbering->tables, &builder->copies, i);
     }
@@ -236,16 +266,11 @@ void number_frames(struct stack_numbering *numbering) {
         return;
     }
     clear_unused_parts(&builder);
-    if (!fill_parts(&builder, order)) {
-        return;
-    }
-    arena_release(&numbering->scratch, builder.slots, builder.slot_count * sizeof *builder.slots);
-    if (!join_shards(&builder)) {
+    if (!fill_parts(&builder, order) || !publish_frames(&builder) || !join_shards(&builder)) {
         return;
     }
     struct decoding job = {numbering->loader->trace, &numbering->tables};
     job.trace->stack_parts.items = builder.parts;
     job.trace->stack_parts.count = numbering->uses.count;
     DECODING_PUBLISH(&job, part_frames, &builder.copies);
-    DECODING_PUBLISH(&job, frames, &builder.frames);
 }

@@ -1,5 +1,7 @@
 #include "trace/core/merge.h"
 
+#include "base/prefetch.h"
+
 enum { MAX_EVENTS = INT32_MAX - 1 };
 
 static bool comes_before(const struct merge_run *a, const struct merge_run *b) {
@@ -11,6 +13,7 @@ void merge_admit(struct merge *merge, struct scanned_buffer *buffer) {
         ARRAY_PUSH(merge->arena, &merge->finished, buffer);
         return;
     }
+    scan_take_parts(buffer);
     struct merge_run run = {buffer->records.items->ns, buffer->row, buffer->records.items, buffer};
     merge->met_earlier_record |= merge->loader->events.count && run.ns <= merge->merged_ns;
     if (!ARRAY_PUSH(merge->arena, &merge->heap, run)) {
@@ -49,7 +52,7 @@ static bool add_event(struct merge *merge, const struct scanned_buffer *buffer, 
                                            .kind = kind->row - 1,
                                            .thread = record->tid,
                                            .process = record->pid,
-                                           .stack = scanned_part(buffer, record->parts[PART_OWN]),
+                                           .stack = record->parts[PART_OWN],
                                            .buffer = buffer->row,
                                            .offset = record->offset});
     for (uint32_t decoders = kind->decoders; decoders && added; decoders &= decoders - 1) {
@@ -62,7 +65,7 @@ static bool add_event(struct merge *merge, const struct scanned_buffer *buffer, 
 void merge_until(struct merge *merge, int64_t horizon_ns) {
     while (merge->heap.count && merge->heap.items[0].ns < horizon_ns && !merge->arena->failed) {
         struct merge_run run = merge->heap.items[0];
-        __builtin_prefetch(run.next + 3);
+        prefetch(run.next + 3);
         if (run.next->role < ROLE_STACK && !add_event(merge, run.buffer, run.next)) {
             return;
         }

@@ -1,9 +1,10 @@
 #include "trace/core/part_table.h"
 
 #include "base/hash.h"
+#include "base/prefetch.h"
 
 // Part numbers leave their top two bits to the stack joiner.
-enum { MAX_PAGES = 1 << (31 - PAGE_BITS), MAX_PARTS = (1 << (30 - PART_SHARD_BITS)) - 1, LOOKAHEAD = 8 };
+enum { MAX_PAGES = (1 << (31 - PAGE_BITS)) - 1, MAX_PARTS = (1 << (30 - PART_SHARD_BITS)) - 1, LOOKAHEAD = 16 };
 
 static uint64_t address_at(const struct part_request *request, size_t index) {
     return request->pointer_size == 8 ? load_le64(request->addresses + 8 * index)
@@ -37,15 +38,17 @@ static uint32_t page_number(struct part_shard *shard, uint64_t page) {
 static uint32_t pack(struct part_shard *shard, uint64_t address) {
     uint32_t offset = address & ((1U << PAGE_BITS) - 1);
     uint64_t page = address - offset;
-    uint32_t *recent = &shard->recent_pages[(page * 0x9e3779b97f4a7c15 >> 32) % PAGE_CACHE_SIZE];
+    // Neighbouring pages get neighbouring places, so those of one module never collide.
+    uint16_t *recent =
+        &shard->recent_pages[((page >> PAGE_BITS) + ((page >> 28) * 0x9e3779b97f4a7c15 >> 32)) % PAGE_CACHE_SIZE];
     if (*recent >= shard->pages.count || shard->pages.items[*recent] != page) {
-        *recent = page_number(shard, page);
+        *recent = (uint16_t)page_number(shard, page);
     }
     if (UNLIKELY(*recent == MAX_PAGES)) {
         ARRAY_PUSH(&shard->arena, &shard->far, address);
         return PACKED_IS_FAR | (uint32_t)(shard->far.count - 1);
     }
-    return *recent << PAGE_BITS | offset;
+    return (uint32_t)*recent << PAGE_BITS | offset;
 }
 
 static uint32_t store(struct part_shard *shard, const struct part_request *request) {
@@ -89,6 +92,15 @@ static bool make_room(struct part_shard *shard, size_t extra) {
     return slots != NULL;
 }
 
+static void prefetch_if_new(const struct part_shard *shard, const struct part_request *request) {
+    enum { CACHE_LINE = 64 };
+    if (shard->slots[request->hash & (shard->slot_count - 1)].check != request->check) {
+        for (size_t at = 0; at < (size_t)request->count * request->pointer_size; at += CACHE_LINE) {
+            prefetch(request->addresses + at);
+        }
+    }
+}
+
 void part_table_intern(struct part_table *table, unsigned shard_number, struct part_requests *requests) {
     struct part_shard *shard = &table->shards[shard_number];
     if (!make_room(shard, requests->count)) {
@@ -97,7 +109,8 @@ void part_table_intern(struct part_table *table, unsigned shard_number, struct p
     for (size_t i = 0; i < requests->count && !shard->arena.failed; i++) {
         struct part_request *request = &requests->items[i];
         if (i + LOOKAHEAD < requests->count) {
-            __builtin_prefetch(&shard->slots[request[LOOKAHEAD].hash & (shard->slot_count - 1)]);
+            prefetch(&shard->slots[request[LOOKAHEAD].hash & (shard->slot_count - 1)]);
+            prefetch_if_new(shard, &request[LOOKAHEAD / 2]);
         }
         struct part_slot *slot = probe(shard->slots, shard->slot_count, request->hash, request->check);
         if (!slot->number) {

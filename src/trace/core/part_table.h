@@ -38,7 +38,8 @@ struct raw_part {
     bool has_user_addresses;
 };
 
-enum { PAGE_BITS = 12, PAGE_CACHE_SIZE = 16384 };
+// Pages are large so that their table stays in the processor's cache.
+enum { PAGE_BITS = 15, PAGE_CACHE_SIZE = 16384 };
 #define PACKED_IS_FAR (UINT32_C(1) << 31)
 
 struct part_shard {
@@ -51,7 +52,7 @@ struct part_shard {
     struct map page_numbers;
     struct part_slot *slots;
     size_t slot_count;
-    uint32_t recent_pages[PAGE_CACHE_SIZE];
+    uint16_t recent_pages[PAGE_CACHE_SIZE];
 };
 
 struct part_table {

@@ -2,12 +2,7 @@
 
 #include "base/memory.h"
 
-// The largest chunk is a little under two huge pages, which leaves room for the allocator's header.
-enum {
-    ITEM_HEADER_SIZE = sizeof(uint32_t) + sizeof(uint16_t),
-    SMALLEST_CHUNK = 256 << 10,
-    LARGEST_CHUNK = (4 << 20) - 64
-};
+enum { ITEM_HEADER_SIZE = sizeof(uint32_t) + sizeof(uint16_t), SMALLEST_CHUNK = 128 << 10, LARGEST_CHUNK = 1 << 20 };
 enum { LOOKAHEAD = 8 };
 
 struct payload_chunk {

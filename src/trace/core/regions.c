@@ -62,13 +62,25 @@ static size_t first_after(const struct region *regions, size_t first, size_t end
                                          offsetof(struct region, from_ns), ns + 1);
 }
 
+// The answer may differ on the other side of `edge`.
+static void narrow(struct located *limits, uint64_t address, uint64_t edge) {
+    limits->start = edge <= address ? MAX(limits->start, edge) : limits->start;
+    limits->end = edge > address ? MIN(limits->end, edge) : limits->end;
+}
+
 // Where two cover the address, an unload was lost or a rundown reaches too far back: the later load wins, and then the
 // earlier unload.
 static const struct region *find_owner(const struct region *regions, size_t count, uint64_t address, int64_t ns,
-                                       int64_t *until_ns) {
+                                       struct located *limits) {
     const struct region *best = NULL;
     size_t end = count_starting_by(regions, count, address);
-    for (unsigned tried = 0; end && regions[end - 1].reach > address && tried < MOST_STARTS_TRIED; tried++) {
+    narrow(limits, address, end ? regions[end - 1].start : 0);
+    narrow(limits, address, end < count ? regions[end].start : 0);
+    for (unsigned tried = 0; end && tried < MOST_STARTS_TRIED; tried++) {
+        narrow(limits, address, regions[end - 1].reach);
+        if (regions[end - 1].reach <= address) {
+            break;
+        }
         uint64_t start = regions[end - 1].start;
         size_t first = end - 1;
         size_t later = regions[first].from_ns > ns ? first : end;
@@ -76,8 +88,9 @@ static const struct region *find_owner(const struct region *regions, size_t coun
             first = start ? count_starting_by(regions, first, start - 1) : 0;
             later = first_after(regions, first, end, ns);
         }
-        *until_ns = later < end ? MIN(*until_ns, regions[later].from_ns) : *until_ns;
+        limits->until_ns = later < end ? MIN(limits->until_ns, regions[later].from_ns) : limits->until_ns;
         const struct region *region = later > first ? &regions[later - 1] : NULL;
+        narrow(limits, address, region ? region->end : 0);
         if (region && address < region->end && ns <= region->until_ns &&
             (!best || region->from_ns > best->from_ns ||
              (region->from_ns == best->from_ns && region->until_ns < best->until_ns))) {
@@ -85,18 +98,18 @@ static const struct region *find_owner(const struct region *regions, size_t coun
         }
         end = first;
     }
-    *until_ns = best ? MIN(*until_ns, best->until_ns + 1) : *until_ns;
+    limits->until_ns = best ? MIN(limits->until_ns, best->until_ns + 1) : limits->until_ns;
     return best;
 }
 
 struct located address_space_locate(const struct address_space *space, uint64_t address, int64_t ns) {
-    struct located found = {.until_ns = TIME_LIMIT_NS};
+    struct located found = {.until_ns = TIME_LIMIT_NS, .end = UINT64_MAX};
     const struct region *owner = NULL;
     if (space->methods != space->end) { // precompiled methods lie inside an image, and name more
-        owner = find_owner(space->methods, (size_t)(space->end - space->methods), address, ns, &found.until_ns);
+        owner = find_owner(space->methods, (size_t)(space->end - space->methods), address, ns, &found);
     }
     if (!owner && space->images != space->methods) {
-        owner = find_owner(space->images, (size_t)(space->methods - space->images), address, ns, &found.until_ns);
+        owner = find_owner(space->images, (size_t)(space->methods - space->images), address, ns, &found);
     }
     if (owner) {
         found.frame = (struct frame){owner->module, owner->method, (uint32_t)(address - owner->start)};

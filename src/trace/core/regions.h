@@ -11,7 +11,8 @@ struct address_space {
 
 struct located {
     struct frame frame;
-    int64_t until_ns; // the answer holds until then
+    int64_t until_ns;    // the answer holds until then
+    uint64_t start, end; // and these addresses have the same owner
 };
 
 // Puts them in the table's order and fills in `reach`.

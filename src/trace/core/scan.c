@@ -273,3 +273,14 @@ void scan_buffer(struct scanned_buffer *buffer, const struct scan_input *input) 
         error_set_out_of_memory(&buffer->error);
     }
 }
+
+void scan_take_parts(struct scanned_buffer *buffer) {
+    for (size_t i = 0; i < buffer->records.count; i++) {
+        uint32_t *parts = buffer->records.items[i].parts;
+        for (uint32_t *part = parts; part < parts + PARTS_PER_STACK; part++) {
+            if (*part) {
+                *part = buffer->requests[*part & (PART_SHARDS - 1)].items[(*part >> PART_SHARD_BITS) - 1].part;
+            }
+        }
+    }
+}

@@ -7,7 +7,7 @@
 #include "trace/core/record_rules.h"
 #include "trace/etl/buffers.h"
 
-// A record. Its parts are 0, or (place in the shard's requests + 1 << PART_SHARD_BITS) + shard.
+// A record. Until scan_take_parts, its parts are 0, or (place in the shard's requests + 1 << PART_SHARD_BITS) + shard.
 struct scanned_record {
     int64_t ns;
     int64_t owner_ns; // of the event that a stack belongs to
@@ -70,7 +70,5 @@ struct scan_input {
 // `row`, `found` and `room` are set by the caller. Failure shows in `error`.
 void scan_buffer(struct scanned_buffer *buffer, const struct scan_input *input);
 
-// The interned part for one of a record's `parts`, or 0.
-static inline uint32_t scanned_part(const struct scanned_buffer *buffer, uint32_t request) {
-    return request ? buffer->requests[request & (PART_SHARDS - 1)].items[(request >> PART_SHARD_BITS) - 1].part : 0;
-}
+// Once the requests are answered, puts the interned parts in the records.
+void scan_take_parts(struct scanned_buffer *buffer);

@@ -158,8 +158,7 @@ static void add_clr_stack(struct stack_joiner *joiner, const struct scanned_reco
 
 void stack_joiner_add(struct stack_joiner *joiner, const struct scanned_buffer *buffer,
                       const struct scanned_record *record) {
-    struct raw_stack halves = {scanned_part(buffer, record->parts[PART_KERNEL]),
-                               scanned_part(buffer, record->parts[PART_USER])};
+    struct raw_stack halves = {record->parts[PART_KERNEL], record->parts[PART_USER]};
     if (record->role == ROLE_KERNEL_KEY) {
         halves.kernel = use_key(joiner, record->key, true);
     } else if (record->role == ROLE_USER_KEY || record->has_key) {

@@ -1,5 +1,9 @@
 #include "trace/core/stack_numbering.h"
 
+#include "base/prefetch.h"
+
+enum { LOOKAHEAD = 8 };
+
 struct stack_builder {
     struct stack_numbering *numbering;
     const struct part_table *parts;
@@ -99,11 +103,32 @@ static bool prepare(struct stack_builder *builder) {
     return true;
 }
 
+static const uint32_t *latest_use_of(const struct stack_builder *builder, uint32_t raw) {
+    return &builder->latest_use[raw & (PART_SHARDS - 1)][raw >> PART_SHARD_BITS];
+}
+
+// User parts are too many for the processor's cache. Each step needs what the one before it fetched.
+static void prefetch_later_stacks(const struct stack_builder *builder, const struct raw_stack *next) {
+    uint32_t raw = next[3 * LOOKAHEAD].user;
+    if (raw) {
+        prefetch(latest_use_of(builder, raw));
+        prefetch(part_table_get(builder->parts, raw));
+    }
+    uint32_t use = *latest_use_of(builder, next[2 * LOOKAHEAD].user);
+    prefetch(&builder->numbering->uses.items[use]);
+    prefetch(&builder->first_stack.items[use]);
+    use = *latest_use_of(builder, next[LOOKAHEAD].user);
+    prefetch(&builder->stacks.items[builder->first_stack.items[use]]);
+}
+
 void number_stacks(struct stack_numbering *numbering) {
     struct loader *loader = numbering->loader;
     struct stack_builder builder = {numbering, &loader->parts};
     size_t count = prepare(&builder) ? loader->events.count : 0;
     for (size_t row = 0; row < count && !builder.scratch.failed && !numbering->scratch.failed; row++) {
+        if (row + 3 * LOOKAHEAD < count) {
+            prefetch_later_stacks(&builder, &loader->joiner.stacks.items[row]);
+        }
         struct event *event = &loader->events.items[row];
         struct raw_stack raw = loader->joiner.stacks.items[row];
         uint32_t innermost = raw.kernel ? raw.kernel : raw.user;
