@@ -80,8 +80,10 @@ static bool lacks_names_on(const struct module_naming *module, enum side side) {
     return module->unnamed[side] && !module->named[side] && module->named[other] > module->unnamed[other];
 }
 
-static bool is_named_differently(const struct module_naming *module) {
-    return lacks_names_on(module, BASELINE) || lacks_names_on(module, CURRENT);
+// Two windows of one trace share their symbols, and addresses in no module have none to lack.
+static bool is_named_differently(const struct module_naming *module, bool is_one_trace) {
+    return !is_one_trace && strcmp(module->name, "?") != 0 &&
+           (lacks_names_on(module, BASELINE) || lacks_names_on(module, CURRENT));
 }
 
 static int by_size_of_change(const void *a, const void *b, const void *scale) {
@@ -99,18 +101,19 @@ bool profiles_compare(const struct profile *baseline, const struct profile *curr
     if (!add_side(&job, baseline, BASELINE, by_inclusive) || !add_side(&job, current, CURRENT, by_inclusive)) {
         return false;
     }
+    bool is_one_trace = baseline->trace == current->trace;
     size_t kept = 0;
     for (size_t i = 0; i < job.row_modules.count; i++) {
         struct function_change row = comparison->rows.items[i];
         if (row.change.weights[BASELINE] || row.change.weights[CURRENT]) {
-            row.symbols_differ = is_named_differently(&job.modules.items[job.row_modules.items[i]]);
+            row.symbols_differ = is_named_differently(&job.modules.items[job.row_modules.items[i]], is_one_trace);
             comparison->changed_count += change_delta(&row.change, scale) != 0;
             comparison->rows.items[kept++] = row;
         }
     }
     comparison->rows.count = kept;
     for (size_t i = 0; i < job.modules.count; i++) {
-        if (is_named_differently(&job.modules.items[i])) {
+        if (is_named_differently(&job.modules.items[i], is_one_trace)) {
             ARRAY_PUSH(arena, &comparison->differently_named, job.modules.items[i].name);
         }
     }

@@ -126,6 +126,17 @@ Test(compare_traces, names_on_one_side_only_are_no_regression) {
                 "{'verdict': 'pass', 'changedCount': 0}");
 }
 
+Test(compare_traces, two_windows_of_one_trace_have_the_same_symbols) {
+    struct etl_builder *etl = scenario();
+    add_samples(etl, APP_THREAD, 0, 1000, 200, "lib+0x10<main");
+    add_samples(etl, APP_THREAD, 500000, 1000, 200, "lib!hash<main");
+    const char *path = TRACE_PATH(etl);
+    const cJSON *answer =
+        ask(path, "compare_traces",
+            "{'baselinePath': %s, 'startUs': 500000, 'baselineStartUs': 0, 'baselineEndUs': 500000}", quoted(path));
+    cr_expect(int_at(answer, "changedCount") == 2 && !has_warning(answer, "symbols_differ"));
+}
+
 // 200 requests of 2 to 4 ms, of which the last `slow` take 9 ms; and four pauses.
 static struct etl_builder *service_run(int slow, int64_t pause_us) {
     struct etl_builder *etl = scenario_with((struct etl_options){.duration_us = 3000000});
