@@ -1,6 +1,5 @@
 // What a crash or a restart of the real program keeps. tests/disk_faults kills it at every single disk call.
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -8,11 +7,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 import { call, isWindowsBuild, nativePath, projectFolder, scratchFolder, until } from "./support/program.js";
 import { startServer } from "./support/server.js";
+import { sha256 } from "./support/traces.js";
 
 const fixtureTraces = join(projectFolder, "tests/store/fixtures/format-1/traces");
 const tracePath = join(fixtureTraces, readdirSync(fixtureTraces).sort()[0]);
 const trace = readFileSync(tracePath);
-const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
 const filesIn = (folder) => (existsSync(folder) ? readdirSync(folder).sort() : []);
 
 // Killing Wine's wrapper need not end the program.

@@ -1,3 +1,4 @@
+// Fields and warnings that several of the scheduler's tools give.
 #include <inttypes.h>
 
 #include "tools/scheduler/scheduler_tools.h"

@@ -1,6 +1,7 @@
+#include "tools/sql/sql_tools.h"
+
 #include "base/utf8.h"
 #include "tools/sql/sql_module.h"
-#include "tools/store/store_tools.h"
 
 enum { MAX_COUNTED_ROWS = 100000, MAX_ROWS_SIZE = 16 << 20, BRIEF_TEXT_CHARACTERS = 2000 };
 

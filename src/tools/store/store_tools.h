@@ -1,9 +1,9 @@
-// The tools of the catalog, of handoffs and of SQL.
+// The tools of the catalog and of handoffs.
 #pragma once
 
 #include "tools/tool.h"
 
-extern const struct tool catalog_tools[], handoff_tools[], sql_tools[];
+extern const struct tool catalog_tools[], handoff_tools[];
 
 // A trace that is named but not loaded.
 #define NAMED_TRACE_ARG \

@@ -1,3 +1,4 @@
+// How answers and SQL spell the values of the I/O tables.
 #include <stdio.h>
 #include <string.h>
 

@@ -1,3 +1,4 @@
+// The kernel's wait reasons.
 #include <stdio.h>
 
 #include "trace/scheduler_tables.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "synth/clr_events.h"
-#include "tools/event_scenario.h"
+#include "tools/events/event_scenario.h"
 
 static void add_order(struct etl_builder *etl, int64_t us, uint32_t tid, const char *item, int64_t price,
                       const char *stack) {

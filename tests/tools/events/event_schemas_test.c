@@ -6,7 +6,7 @@
 #include "base/platform/file.h"
 #include "base/text.h"
 #include "base/whole_file.h"
-#include "tools/event_scenario.h"
+#include "tools/events/event_scenario.h"
 #include "trace/schema/catalog.h"
 
 // The GUID of the name "MySource".

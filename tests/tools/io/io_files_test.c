@@ -1,4 +1,4 @@
-#include "tools/io_scenario.h"
+#include "tools/io/io_scenario.h"
 
 static void read_key(struct etl_builder *etl, int64_t us, uint64_t key, uint32_t bytes) {
     etl_add_file_op(etl, (struct etl_file_op){.us = us, .tid = APP_THREAD, .file = key, .bytes = bytes});

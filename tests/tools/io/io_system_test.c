@@ -1,4 +1,4 @@
-#include "tools/io_scenario.h"
+#include "tools/io/io_scenario.h"
 
 static void add_tcp(struct etl_builder *etl, int64_t us, enum etl_net_operation operation, uint16_t port,
                     uint32_t bytes) {

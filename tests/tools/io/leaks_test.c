@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "tools/io_scenario.h"
+#include "tools/io/io_scenario.h"
 
 enum { PAGE = 4096 };
 

@@ -4,7 +4,7 @@
 
 #include "base/whole_file.h"
 #include "synth/clr_events.h"
-#include "tools/event_scenario.h"
+#include "tools/events/event_scenario.h"
 
 static void add_request(struct etl_builder *etl, int64_t start_us, uint32_t start_tid, int64_t stop_us,
                         uint32_t stop_tid, uint64_t activity, int64_t id) {
