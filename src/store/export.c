@@ -119,7 +119,8 @@ struct file *export_open(struct store *store, const struct caller *caller, const
     struct rows rows =
         SQL(&tx,
             "SELECT id, name, content_type, size, expires_us FROM exports "
-            "WHERE id = ?1 AND (owner = ?2 OR ?3) AND expires_us > ?4",
+            "WHERE id = ?1 AND (owner = ?2 OR ?3) AND expires_us > ?4 AND (?3 OR instr(reference, '/') OR EXISTS ("
+            "  SELECT 1 FROM traces t WHERE t.reference = exports.reference AND (NOT is_private OR t.owner = ?2)))",
             sql_text(id), sql_text(caller->name), sql_int(caller->role == ROLE_ADMIN), sql_int(system_unix_us()));
     if (rows.count) {
         const struct cell *row = rows.cells;

@@ -1,5 +1,5 @@
-// Files that a tool writes for download, at BASE/exports/ID/NAME. One is for its maker and for admins. It counts toward
-// the maker's quota, and goes with its trace or after EXPORT_LIFETIME_HOURS.
+// Files that a tool writes for download, at BASE/exports/ID/NAME. One is for its maker, while they can see its trace,
+// and for admins. It counts toward the maker's quota, and goes with its trace or after EXPORT_LIFETIME_HOURS.
 #pragma once
 
 #include "base/platform/file.h"

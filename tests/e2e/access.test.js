@@ -196,6 +196,15 @@ test("a private trace is to others as one that was never there", async () => {
   assert.deepEqual(whileThere, await everythingSeen());
 });
 
+test("a colleague's export goes out of reach while its trace is private", async () => {
+  const { traceId: path } = await writer.upload("later.etl", distinctCopy(example));
+  const exported = (await colleague.api("export_trace", { path, format: "folded" })).url.slice(server.url.length);
+  for (const isPrivate of [true, false]) {
+    await writer.api("annotate_trace", { path, private: isPrivate });
+    assert.equal((await colleague.request("GET", exported)).status, isPrivate ? 404 : 200);
+  }
+});
+
 test("uploading the bytes of another's private trace does not show that they are held", async () => {
   const bytes = distinctCopy(example);
   await writer.upload("hidden.etl", bytes, "?private");
