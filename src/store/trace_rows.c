@@ -150,7 +150,29 @@ int64_t trace_row_require(struct transaction *tx, const struct caller *caller, c
     return current.row;
 }
 
+// The team's notes are on the earliest copy that is not private, whoever wrote them.
+static void pass_on_notes(struct transaction *tx, const char *reference, const char *owner) {
+    struct rows copies = SQL(tx, "SELECT id, owner FROM traces WHERE reference = ?1 AND NOT is_private ORDER BY id",
+                             sql_text(reference));
+    if (copies.count < 2 || strcmp(row_at(copies, 0)[1].text, owner) != 0) {
+        return;
+    }
+    struct parameter from = sql_int(row_at(copies, 0)->number), to = sql_int(row_at(copies, 1)->number);
+    for (size_t i = 0; i <= NOTE_COUNT; i++) {
+        const char *column = i < NOTE_COUNT ? notes[i].column : "baseline";
+        SQL(tx,
+            arena_format(tx->arena,
+                         "UPDATE traces SET %s = coalesce((SELECT %s FROM traces WHERE id = ?1), %s) WHERE id = ?2",
+                         column, column, column),
+            from, to);
+    }
+    SQL(tx, "UPDATE OR IGNORE tags SET trace = ?2 WHERE trace = ?1", from, to);
+}
+
 void trace_rows_delete(struct transaction *tx, const char *reference, const char *owner) {
+    if (owner) {
+        pass_on_notes(tx, reference, owner);
+    }
     const struct parameter which[] = {sql_text(reference), sql_text(owner)};
     // A handoff that the team could see moves to a teammate's copy, if one stays.
     transaction_run(tx,

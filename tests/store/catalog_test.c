@@ -129,6 +129,19 @@ Test(catalog, the_same_bytes_from_two_users_stay_each_ones_own) {
     cr_expect_eq(samples_in(id), 3);
 }
 
+Test(catalog, the_teams_notes_outlast_the_first_of_two_copies) {
+    serve((struct store_options){0});
+    const char *id = upload("first.etl", sampled_trace(3));
+    become("bob", ROLE_WRITER);
+    upload("second.etl", sampled_trace(3));
+    ask(id, "annotate_trace", "{'symptom': 'Slow', 'tags': ['nightly', 'bad'], 'baseline': '%s'}", id);
+    become("alice", ROLE_WRITER);
+    ask(id, "delete_trace", "{}");
+    expect_answer(NO_TRACE, "list_traces", "{}",
+                  "{'traces': [{'owner': 'bob', 'symptom': 'Slow', 'tags': ['nightly', 'bad']}]}");
+    cr_expect_str_eq(string_at(ask(NO_TRACE, "list_traces", "{}"), "traces.0.baseline"), id);
+}
+
 Test(catalog, notes_are_kept_searched_and_cleared) {
     serve((struct store_options){0});
     const char *old = upload("old.etl", sampled_trace(1)), *new = upload("new.etl", sampled_trace(2));
