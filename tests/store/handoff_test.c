@@ -106,9 +106,11 @@ Test(handoff, keeps_the_symbol_path_without_its_password_and_tells_when_it_chang
 }
 
 Test(handoff, text_stays_text_in_markdown) {
-    const char *id = hand_off(upload("[a](b).etl", sampled_trace(3)), "<img src=x> @all | https://e.test\n# Title");
+    const char *id =
+        hand_off(upload("[a](b).etl", sampled_trace(3)), "<img src=x> @all | https://e.test\n# Title www.e.test");
     const char *markdown = rendered(id, true);
-    cr_expect(strstr(markdown, "\\<img src=x\\> \\@all \\| https\\://e.test<br>\\# Title"), "%s", markdown);
+    cr_expect(strstr(markdown, "\\<img src=x\\> \\@all \\| https\\://e.test<br>\\# Title www\\.e.test"), "%s",
+              markdown);
     cr_expect(!strstr(markdown, "[a](b)"));
 }
 

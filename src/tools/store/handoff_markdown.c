@@ -1,4 +1,5 @@
 #include "base/json_reader.h"
+#include "base/utf8.h"
 #include "store/handoffs.h"
 #include "tools/handoff.h"
 #include "tools/store/handoff_parts.h"
@@ -11,7 +12,8 @@ static void add_escaped(struct text *out, const char *text) {
         if (*c == '\n') {
             text_add(out, "<br>");
         } else if ((unsigned char)*c >= ' ') {
-            text_add(out, strchr("\\`*_[]<>|&~#@$", *c) || strncmp(c, "://", 3) == 0 ? "\\" : "");
+            bool starts_link = strncmp(c, "://", 3) == 0 || (c - text >= 3 && fold_starts_with(c - 3, "www."));
+            text_add(out, strchr("\\`*_[]<>|&~#@$", *c) || starts_link ? "\\" : "");
             text_add_char(out, *c);
         } else if (*c == '\t') {
             text_add_char(out, ' ');
