@@ -14,6 +14,7 @@
 #include "http/listener.h"
 #include "http/routes.h"
 #include "http/server_state.h"
+#include "http/uploads.h"
 
 enum { STATUS_CLIENT_LEFT = 499, UNWANTED_BODY_MAX_SIZE = 16 << 10 };
 
@@ -62,14 +63,6 @@ static bool check_body_size(struct request *request, uint64_t size) {
                 "This route takes a body of at most %s.", byte_size_text(limit).chars);
 }
 
-// tus lets a client behind a proxy that knows no PATCH or DELETE send them as POST.
-static void take_method_override(struct request *request, const char *path) {
-    const char *method = request_header(request, "X-HTTP-Method-Override");
-    if (method && strcmp(request->method, "POST") == 0 && fold_starts_with(path, "/tus/")) {
-        request->method = method;
-    }
-}
-
 static bool admit(struct request *request) {
     read_declared_size(request);
     bool is_ours = site_admit(request);
@@ -83,7 +76,7 @@ static bool admit(struct request *request) {
                     "The server is stopping.");
     }
     const char *path = site_route_path(request);
-    take_method_override(request, path);
+    tus_prepare(request, path);
     if (!route_match(request, path) || !access_admit(request)) {
         return false;
     }

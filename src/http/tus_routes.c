@@ -33,9 +33,20 @@ static void reply_status_headers(struct request *request, const struct resumable
     }
 }
 
+void tus_prepare(struct request *request, const char *path) {
+    if (strcmp(path, "/tus") != 0 && !fold_starts_with(path, "/tus/")) {
+        return;
+    }
+    reply_header(request, "Tus-Resumable", TUS_VERSION);
+    // For a client behind a proxy that knows no PATCH or DELETE.
+    const char *method = request_header(request, "X-HTTP-Method-Override");
+    if (method && strcmp(request->method, "POST") == 0) {
+        request->method = method;
+    }
+}
+
 static bool check_version(struct request *request) {
     const char *version = request_header(request, "Tus-Resumable");
-    reply_header(request, "Tus-Resumable", TUS_VERSION);
     if (version && strcmp(version, TUS_VERSION) == 0) {
         return true;
     }
@@ -81,7 +92,6 @@ static bool read_metadata(struct request *request, struct upload_request *option
 
 bool answer_tus_options(struct request *request) {
     uint64_t max_size = store_get_options(request->services->store)->max_upload;
-    reply_header(request, "Tus-Resumable", TUS_VERSION);
     reply_header(request, "Tus-Version", TUS_VERSION);
     reply_header(request, "Tus-Extension", "creation,expiration,termination");
     if (max_size) {
@@ -113,24 +123,9 @@ static struct upload *continue_at(struct request *request, uint64_t offset) {
                               &request->err);
 }
 
-// A client that is told that all bytes have come sends no more. So an upload that broke between its last byte and its
-// finish is finished here.
-static bool get_settled_status(struct request *request, struct resumable_status *status) {
-    if (!get_status(request, status)) {
-        return false;
-    }
-    if (status->is_finished || status->offset < status->size) {
-        return true;
-    }
-    struct upload *upload = continue_at(request, status->offset);
-    status->is_finished = upload && upload_finish(upload, &status->result, &request->err);
-    upload_close(upload);
-    return status->is_finished;
-}
-
 bool answer_tus_head(struct request *request) {
     struct resumable_status status;
-    if (!check_version(request) || !get_settled_status(request, &status)) {
+    if (!check_version(request) || !get_status(request, &status)) {
         return false;
     }
     reply_status_headers(request, &status);
@@ -142,7 +137,7 @@ bool answer_tus_head(struct request *request) {
 
 bool answer_tus_status(struct request *request) {
     struct resumable_status status;
-    if (!get_settled_status(request, &status)) {
+    if (!get_status(request, &status)) {
         return false;
     }
     struct json_writer out = {.text.arena = &request->arena};

@@ -11,3 +11,6 @@ MUST_USE bool upload_take_option(struct request *request, struct upload_request 
 
 // traceId, name, sizeBytes and sha256, as fields of an open object.
 void upload_result_write(struct json_writer *out, const struct upload_result *result);
+
+// What tus asks of every request under /tus, even one that is then refused. Call it before matching the route.
+void tus_prepare(struct request *request, const char *path);

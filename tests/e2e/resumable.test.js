@@ -79,6 +79,8 @@ test("tus's refusals", async () => {
   for (const [method, target, options, status] of [
     ["POST", "/tus", { headers: { "upload-length": 5 } }, 412],
     ["POST", "/tus", { headers: tus }, 400],
+    ["POST", "/tus", { headers: tus, token: "wrong" }, 401],
+    ["PUT", path, { headers: tus }, 405],
     ["POST", "/tus", { headers: { ...tus, "upload-length": 17 * MB } }, 413],
     ["POST", "/tus", { headers: { ...tus, "upload-length": 5, "upload-metadata": "x".repeat(4097) } }, 413],
     ["PATCH", path, { headers: patching(7), body: "x" }, 409],
