@@ -25,6 +25,13 @@ static void challenge(struct request *request, const char *problem) {
     reply_header(request, "WWW-Authenticate", text_chars(&value));
 }
 
+// An OAuth client asks its issuer for the scope that is named here, and an issuer has never heard of our roles.
+static void challenge_for_role(struct request *request, enum role role) {
+    const char *scope = request->server->oidc ? request->server->options->oidc_scope : role_name(role);
+    challenge(request, arena_format(&request->arena, ", error=\"insufficient_scope\"%s",
+                                    scope ? arena_format(&request->arena, ", scope=\"%s\"", scope) : ""));
+}
+
 bool access_needs_token(const struct http_server *server) {
     return !server->site.is_loopback || server->options->is_behind_proxy || server->oidc ||
            tokens_are_required(server->services->store);
@@ -55,7 +62,7 @@ static bool authenticate(struct request *request, struct caller *caller) {
     if (request->err.code == ERROR_CODE_UNAUTHENTICATED) {
         challenge(request, ", error=\"invalid_token\"");
     } else if (request->err.code == ERROR_CODE_FORBIDDEN) {
-        challenge(request, ", error=\"insufficient_scope\", scope=\"reader\"");
+        challenge_for_role(request, ROLE_READER);
     }
     return false;
 }
@@ -64,7 +71,7 @@ bool access_require(struct request *request, enum role role, const char *action)
     if (caller_require(&request->caller, role, action, &request->err)) {
         return true;
     }
-    challenge(request, arena_format(&request->arena, ", error=\"insufficient_scope\", scope=\"%s\"", role_name(role)));
+    challenge_for_role(request, role);
     audit_record(request->services->store, &request->caller, "denied", "request", action, NULL);
     return false;
 }

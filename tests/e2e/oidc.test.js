@@ -47,7 +47,7 @@ async function startIssuer(keys) {
 }
 
 const issuer = await startIssuer([rsa, elliptic, weak]);
-const server = await startServer(issuer.flags);
+const server = await startServer([...issuer.flags, "--oidc-scope", "api://etwlens/use"]);
 after(() => server.stop());
 
 const whoIs = (token, at = server) => at.as(token).request("GET", "/whoami");
@@ -96,7 +96,9 @@ test("a token that is wrong in any one way is refused", async () => {
     assert.match(reply.json.error.message, reason);
     assert.match(reply.headers["www-authenticate"], /invalid_token/);
   }
-  assert.equal((await whoIs(issuer.token(rsa, { roles: ["Not admin"] }))).status, 403);
+  const { status, headers } = await whoIs(issuer.token(rsa, { roles: ["Not admin"] }));
+  assert.equal(status, 403);
+  assert.match(headers["www-authenticate"], /insufficient_scope", scope="api:\/\/etwlens\/use"/);
   assert.ok(!server.running.output.stderr.includes(signature));
 });
 
