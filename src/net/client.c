@@ -207,6 +207,9 @@ static bool explain(struct exchange *exchange, CURLcode code, const char *detail
     }
     const char *url = url_for_display(exchange->arena, exchange->response->url);
     const char *reason = *detail ? detail : curl_easy_strerror(code);
+    if (fold_starts_with(reason, "Unsupported proxy")) { // curl goes on to quote it, password and all
+        reason = "the proxy's address is not valid";
+    }
     switch (code) {
     case CURLE_OUT_OF_MEMORY:
         return fail_out_of_memory(err);
