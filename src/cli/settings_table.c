@@ -23,6 +23,8 @@ static const struct setting table[] = {
      "Traces kept in memory (default: WPRMCP_CACHE_SIZE, else 8)", .max = 10000},
     {"memory-limit", SETTING_SIZE, AT(memory_limit), "SIZE", LOCAL,
      "Memory for loads and queries (default: three quarters of the machine's)"},
+    {"symbol-cache-size", SETTING_SIZE, AT(symbols.cache_max_size), "SIZE", LOCAL,
+     "Downloaded symbols and source that are kept in the data folder; 0 is no limit", .fallback = "64G"},
     {"log-level", SETTING_TEXT, AT(log_level), "debug|info|warning|error|off", LOCAL,
      "The least that is logged (default: info for a server, else warning)"},
     {"example", SETTING_SWITCH, AT(serves_example), NULL, "serve", "Add a small generated trace to try things on"},

@@ -3,6 +3,7 @@
 
 #include "http/job.h"
 #include "http/routes.h"
+#include "http/uploads.h"
 #include "store/symbol_upload.h"
 
 enum { FILES_LISTED = 1000 };
@@ -16,8 +17,13 @@ static bool begin(struct request *request) {
     *upload = (struct symbol_upload){&request->arena, services->store, services->symbols, &request->caller,
                                      request->parameters[0]};
     uint64_t size = request->declared_size == REQUEST_SIZE_UNKNOWN ? 0 : request->declared_size;
-    // An option such as ?private must not seem to have been obeyed.
-    return request_check_query(request, "") && symbol_upload_begin(upload, size, &request->err);
+    struct upload_request options = {0};
+    if (!upload_take_option(request, &options, "private", request_header(request, "Etwlens-Private")) ||
+        !upload_take_option(request, &options, "private", request_query(request, "private"))) {
+        return false;
+    }
+    upload->is_private = options.is_private;
+    return symbol_upload_begin(upload, size, &request->err);
 }
 
 static bool receive(struct request *request, struct bytes piece) {

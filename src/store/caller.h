@@ -23,6 +23,11 @@ struct caller caller_local(bool reads_any_file);
 // Fails with ERROR_CODE_FORBIDDEN. `action` completes "... needs the writer role", as in "Uploading".
 MUST_USE bool caller_require(const struct caller *caller, enum role role, const char *action, struct error *err);
 
+// NULL where there are no tokens, and so no users to keep apart.
+static inline const char *caller_user(const struct caller *caller) {
+    return caller->credential[0] ? caller->name : NULL;
+}
+
 const char *role_name(enum role role);
 // ROLE_NONE for anything but "reader", "writer" and "admin", in any letter case.
 enum role role_from_name(const char *name);

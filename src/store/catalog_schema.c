@@ -40,6 +40,10 @@ const char *const catalog_migrations[] = {
     "  id TEXT PRIMARY KEY, owner TEXT NOT NULL, reference TEXT NOT NULL, name TEXT NOT NULL,"
     "  content_type TEXT NOT NULL, size INTEGER NOT NULL, expires_us INTEGER NOT NULL);"
 
+    // Who is charged for each uploaded symbol file. `path` is below the data folder.
+    "CREATE TABLE symbol_files (path TEXT PRIMARY KEY, owner TEXT NOT NULL, size INTEGER NOT NULL);"
+    "CREATE INDEX symbol_files_by_owner ON symbol_files (owner, size);"
+
     "CREATE TABLE handoffs (id TEXT PRIMARY KEY, owner TEXT NOT NULL, size INTEGER NOT NULL, json TEXT NOT NULL);"
     "CREATE INDEX handoffs_by_owner ON handoffs (owner, size);"
     "CREATE TABLE citations ("

@@ -7,6 +7,7 @@
 #include "store/export.h"
 #include "store/incoming.h"
 #include "store/retention.h"
+#include "store/symbol_upload.h"
 
 enum { ROUND_INTERVAL_MS = 5 * 60 * 1000 };
 
@@ -76,6 +77,7 @@ static void destroy(struct housekeeper *housekeeper) {
 
 struct housekeeper *housekeeper_start(struct store *store, struct error *err) {
     remove_old_files(store, "incoming", ".tmp", INT64_MAX);
+    symbol_uploads_forget_removed(store);
     housekeeping_run(store, system_unix_us());
     struct housekeeper *housekeeper = memory_alloc(sizeof *housekeeper);
     if (!housekeeper) {

@@ -12,6 +12,7 @@ uint64_t quota_left(const struct store *store, struct transaction *tx, const cha
                                    "SELECT sum(size) FROM (SELECT size FROM traces WHERE owner = ?1"
                                    "  UNION ALL SELECT size FROM resumables WHERE owner = ?1 AND NOT is_finished"
                                    "  UNION ALL SELECT size FROM exports WHERE owner = ?1"
+                                   "  UNION ALL SELECT size FROM symbol_files WHERE owner = ?1"
                                    "  UNION ALL SELECT size FROM handoffs WHERE owner = ?1)",
                                    sql_text(user)));
     return quota - MIN(quota, used);

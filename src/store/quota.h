@@ -1,4 +1,4 @@
-// What each user may store: their uploads, finished or resumable, their exports and their handoffs.
+// What each user may store: their uploads, finished or resumable, their symbols, their exports and their handoffs.
 #pragma once
 
 #include "store/catalog.h"

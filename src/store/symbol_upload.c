@@ -5,6 +5,7 @@
 #include "base/utf8.h"
 #include "store/archive_reader.h"
 #include "store/audit.h"
+#include "store/quota.h"
 #include "store/state.h"
 #include "store/unpack.h"
 #include "symbols/lookup.h"
@@ -15,13 +16,18 @@ enum { COPY_SIZE = 1 << 18, SPACE_CHECK_INTERVAL = 16 << 20 };
 
 static bool check_size(const struct symbol_upload *upload, uint64_t size, struct error *err) {
     uint64_t limit = store_get_options(upload->store)->max_upload;
-    return !limit || size <= limit ||
-           FAIL(err, ERROR_CODE_TOO_LARGE, "Send fewer files at once, or raise --max-upload.",
-                "The upload is above the limit of %s.", byte_size_text(limit).chars);
+    if (limit && size > limit) {
+        return FAIL(err, ERROR_CODE_TOO_LARGE, "Send fewer files at once, or raise --max-upload.",
+                    "The upload is above the limit of %s.", byte_size_text(limit).chars);
+    }
+    return quota_check(upload->store, size, upload->quota_left, err);
 }
 
 static bool begin_file(struct symbol_upload *upload, struct staged_file *staged, struct error *err) {
-    return staged_file_begin(upload->arena, symbol_service_store_folder(upload->symbols), staged, err);
+    const char *folder =
+        upload->is_private ? symbol_service_private_folder(upload->arena, upload->symbols, caller_user(upload->caller))
+                           : symbol_service_store_folder(upload->symbols);
+    return staged_file_begin(upload->arena, folder, staged, err);
 }
 
 static bool write_piece(struct symbol_upload *upload, struct staged_file *to, struct bytes piece, struct error *err) {
@@ -41,7 +47,9 @@ bool symbol_upload_begin(struct symbol_upload *upload, uint64_t size, struct err
         return FAIL(err, ERROR_CODE_INVALID_ARGUMENT, WHAT_TO_SEND, "\"%.200s\" cannot be a file's name.",
                     upload->name);
     }
-    return check_size(upload, size, err) && store_check_space(upload->store, size, err) &&
+    struct transaction tx = transaction_begin(upload->store, CATALOG_LOOK_UP, upload->arena, err);
+    upload->quota_left = quota_left(upload->store, &tx, upload->caller->name);
+    return transaction_end(&tx) && check_size(upload, size, err) && store_check_space(upload->store, size, err) &&
            begin_file(upload, &upload->body, err);
 }
 
@@ -61,10 +69,31 @@ static const char *plain_name(struct arena *arena, const char *name) {
     return name;
 }
 
+// In one transaction, so that two uploads at once cannot pass the quota, nor the smaller replace the larger.
+static bool publish_unless_held(struct symbol_upload *upload, struct staged_file *staged, const char *key,
+                                struct stored_symbol_file *stored, struct error *err) {
+    const char *path = arena_format(upload->arena, "%s/%s", staged->folder, key);
+    const char *in_data = path_below(upload->store->options.data_dir, path);
+    struct parameter listed = sql_text(in_data ? in_data : path);
+    struct transaction tx = transaction_begin(upload->store, CATALOG_WRITE, upload->arena, err);
+    struct file_info held = {0};
+    stored->is_new = !path_get_info(path, &held, &(struct error){0}) || held.size < stored->size;
+    if (stored->is_new) {
+        SQL(&tx, "DELETE FROM symbol_files WHERE path = ?1", listed);
+        uint64_t left = quota_left(upload->store, &tx, upload->caller->name);
+        SQL(&tx, "INSERT INTO symbol_files VALUES (?, ?, ?)", listed, sql_text(upload->caller->name),
+            sql_int((int64_t)stored->size));
+        (void)(transaction_ok(&tx) && quota_check(upload->store, stored->size, left, err) &&
+               staged_file_publish(staged, key, err));
+    }
+    stored->size = MAX(stored->size, held.size);
+    return transaction_end(&tx);
+}
+
 static bool store_file(struct symbol_upload *upload, struct staged_file *staged, const char *name,
                        const struct progress *progress, struct error *err) {
     struct stored_symbol_file stored = {0};
-    struct file_info info, held = {0};
+    struct file_info info;
     if (!symbol_file_set_name(&stored.id, plain_name(upload->arena, name))) {
         return FAIL(err, ERROR_CODE_BAD_SYMBOLS, WHAT_TO_SEND, "Its name cannot be a file's.");
     }
@@ -81,15 +110,14 @@ static bool store_file(struct symbol_upload *upload, struct staged_file *staged,
     struct symbol_file_id folded = stored.id;
     utf8_to_lower(folded.name);
     const char *path = symbol_file_store_path(upload->arena, &folded);
-    bool is_held = path_get_info(arena_format(upload->arena, "%s/%s", staged->folder, path), &held, &(struct error){0});
-    stored.is_new = !is_held || held.size < info.size;
-    stored.size = stored.is_new ? info.size : held.size;
+    stored.size = info.size;
+    if (!file_sync(staged->file, err) || !publish_unless_held(upload, staged, path, &stored, err)) {
+        return false;
+    }
     if (stored.is_new) {
-        if (!staged_file_publish(staged, path, err)) {
-            return false;
-        }
         symbol_service_forget(upload->symbols, stored.id.name);
-        audit_record(upload->store, upload->caller, "upload_symbols", "key", path, NULL);
+        audit_record(upload->store, upload->caller, "upload_symbols", "key", path, "private",
+                     upload->is_private ? "true" : NULL, NULL);
     }
     return ARRAY_PUSH(upload->arena, &upload->stored, stored) || fail_out_of_memory(err);
 }
@@ -191,4 +219,21 @@ bool symbol_upload_finish(struct symbol_upload *upload, const struct progress *p
 
 void symbol_upload_close(struct symbol_upload *upload) {
     staged_file_discard(&upload->body);
+}
+
+void symbol_uploads_forget_removed(struct store *store) {
+    struct arena arena = {0};
+    struct error err = {0};
+    struct transaction tx = transaction_begin(store, CATALOG_WRITE, &arena, &err);
+    struct rows files = transaction_run(&tx, "SELECT path FROM symbol_files", NULL, 0);
+    for (size_t i = 0; i < files.count; i++) {
+        const char *path = row_at(files, i)->text;
+        struct error absence = {0};
+        if (!path_get_info(store_path(store, &arena, path, NULL), &(struct file_info){0}, &absence) &&
+            absence.code == ERROR_CODE_NOT_FOUND) {
+            SQL(&tx, "DELETE FROM symbol_files WHERE path = ?1", sql_text(path));
+        }
+    }
+    transaction_end_or_log(&tx, "checking the uploaded symbols");
+    arena_deinit(&arena);
 }

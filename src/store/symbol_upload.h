@@ -17,19 +17,20 @@ struct skipped_symbol_file {
     const char *name, *reason;
 };
 
-// Set the first five, and leave the rest at zero.
+// Set the first six, and leave the rest at zero.
 struct symbol_upload {
     struct arena *arena;
     struct store *store;
     struct symbol_service *symbols;
     const struct caller *caller;
     const char *name;
+    bool is_private; // for the caller's own calls alone
 
     ARRAY(struct stored_symbol_file) stored;
     ARRAY(struct skipped_symbol_file) skipped; // an archive's PDBs and binaries that could not be read
 
     struct staged_file body;
-    uint64_t size, written, space_checked_until;
+    uint64_t quota_left, size, written, space_checked_until;
     size_t entries;
 };
 
@@ -42,3 +43,6 @@ MUST_USE bool symbol_upload_write(struct symbol_upload *upload, struct bytes pie
 MUST_USE bool symbol_upload_finish(struct symbol_upload *upload, const struct progress *progress, struct error *err);
 
 void symbol_upload_close(struct symbol_upload *upload);
+
+// Gives back the quota of files that were removed from the data folder by hand.
+void symbol_uploads_forget_removed(struct store *store);

@@ -4,6 +4,7 @@
 #include "base/platform/system.h"
 #include "base/utf8.h"
 #include "base/worker_pool.h"
+#include "symbols/find/staging.h"
 #include "symbols/lookup.h"
 #include "symbols/public_servers.h"
 #include "symbols/service_state.h"
@@ -17,11 +18,12 @@ struct caller_path {
 
 static struct symbol_folders name_folders(struct arena *arena, const char *data_folder) {
     if (!data_folder) {
-        return (struct symbol_folders){"", "", "", "", "", ""};
+        return (struct symbol_folders){"", "", "", "", "", "", ""};
     }
     const char *top = symbol_folder_spelling(arena, arena_format(arena, "%s/symbols", data_folder));
     return (struct symbol_folders){
         .store = arena_format(arena, "%s/store", top),
+        .private = arena_format(arena, "%s/private", top),
         .cache = arena_format(arena, "%s/cache", top),
         .unpacked = arena_format(arena, "%s/unpacked", top),
         .processed = arena_format(arena, "%s/processed", top),
@@ -228,6 +230,11 @@ const char *symbol_service_cache_folder(const struct symbol_service *service) {
 
 const char *symbol_service_store_folder(const struct symbol_service *service) {
     return service->folders.store;
+}
+
+const char *symbol_service_private_folder(struct arena *arena, const struct symbol_service *service, const char *user) {
+    const char *top = service->folders.private;
+    return *top ? arena_format(arena, "%s/%s", top, stable_name(arena, user ? user : "")) : "";
 }
 
 const struct symbol_settings *symbol_service_settings(const struct symbol_service *service) {

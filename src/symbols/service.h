@@ -39,6 +39,8 @@ MUST_USE bool symbol_service_check_folder(struct arena *arena, const struct symb
 // Where downloads go unless the path says otherwise, and where uploads do. "" without a data folder.
 const char *symbol_service_cache_folder(const struct symbol_service *service);
 const char *symbol_service_store_folder(const struct symbol_service *service);
+// For uploads that only this user's calls find.
+const char *symbol_service_private_folder(struct arena *arena, const struct symbol_service *service, const char *user);
 
 const struct symbol_settings *symbol_service_settings(const struct symbol_service *service);
 

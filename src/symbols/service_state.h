@@ -12,6 +12,7 @@ enum { LOOKUP_BUCKETS = 1024 };
 // All are "" where there is no data folder.
 struct symbol_folders {
     const char *store;     // what was uploaded
+    const char *private;   // the same, in a folder for each user
     const char *cache;     // downloads
     const char *unpacked;  // compressed files of local folders
     const char *processed; // tables
@@ -28,6 +29,7 @@ struct symbol_service {
     struct worker_pool *pool;
     atomic_bool is_stopping;
     atomic_uint failures_written;
+    atomic_int_least64_t cache_slack; // bytes that may be cached before the caches are measured again
 
     pthread_mutex_t lock; // for all below
     pthread_cond_t lookup_ended, turn_ended;

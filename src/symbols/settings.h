@@ -14,6 +14,7 @@ struct symbol_settings {
     const char *ca_file;             // or NULL
     bool trusts_callers;             // in process: the caller may name whatever its user may
 
+    uint64_t cache_max_size; // 0 is no limit
     struct symbol_texts path;
     struct symbol_texts allowed;
     struct symbol_texts credentials;

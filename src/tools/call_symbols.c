@@ -3,7 +3,7 @@
 struct symbol_context call_symbol_context(const struct call *call, const struct loaded_trace *loaded) {
     return (struct symbol_context){
         .service = call->services->symbols,
-        .user = call->caller->credential[0] ? call->caller->name : NULL,
+        .user = caller_user(call->caller),
         .trace_file = loaded ? loaded->trace_file : NULL,
         .unpacked_folder = loaded ? loaded->unpacked_folder : NULL,
         .deadline_ns = call->deadline_ns,

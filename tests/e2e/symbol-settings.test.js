@@ -1,8 +1,9 @@
 // Symbols on a shared box, on one with no internet, and under each option.
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
+import { gzipSync } from "node:zlib";
 
 import { call, isWindowsBuild, nativePath, output, run, scratchFolder, until } from "./support/program.js";
 import { addToken, startServer } from "./support/server.js";
@@ -27,7 +28,7 @@ describe("symbol settings", needsLlvm, () => {
   after(() => store.stop());
 
   describe("on a box with tokens", () => {
-    let server, ann, bob, reader;
+    let server, ann, bob, reader, admin;
     const ownEntry = () => `SRV*${store.url}/empty`;
 
     before(async () => {
@@ -36,6 +37,7 @@ describe("symbol settings", needsLlvm, () => {
       const withSecrets = ownEntry().replace("://", "://user:hidden1@") + "?signature=hidden2";
       server = await startServer(["--trace-root", nativePath(root), "--symbol-path", withSecrets], { dataDir });
       [ann, bob, reader] = tokens.map((token) => server.as(token));
+      admin = server.as(await addToken(dataDir, "root", "admin"));
     });
     after(() => server.stop());
 
@@ -58,11 +60,19 @@ describe("symbol settings", needsLlvm, () => {
       for (const tool of ["diagnose_symbols", "load_trace", "inspect_trace"]) {
         answers.push(await ann.api(tool, { path }));
       }
-      answers.push(await ann.api("symbol_cache"));
+      answers.push(await admin.api("symbol_cache"));
       assert.doesNotMatch(JSON.stringify(answers) + server.running.output.stderr, /hidden\d/);
       assert.equal(answers.at(-1).failures.length, 1);
       const { query, authorization } = store.requests.at(-1);
       assert.deepEqual([query, authorization], ["?signature=hidden2", `Basic ${btoa("user:hidden1")}`]);
+    });
+
+    test("only an admin learns from the caches what the traces hold", async () => {
+      await hottest(reader);
+      const [seen, hidden] = [await admin.api("symbol_cache"), await ann.api("symbol_cache")];
+      assert.match(JSON.stringify(seen), /hot\.pdb/);
+      assert.doesNotMatch(JSON.stringify(hidden), /hot\.pdb/);
+      assert.equal(hidden.failuresOmitted, seen.failures.length);
     });
 
     test("a caller can name only what the configuration allows", async () => {
@@ -98,7 +108,7 @@ describe("symbol settings", needsLlvm, () => {
         ["all.cab", cabinet({ "notes.txt": Buffer.from("x") }), /holds no PDB/],
         ["..%2Fhot.pdb", hot.pdb, /./],
         ["nul.pdb", hot.pdb, /file's name/],
-        ["hot.pdb?private", hot.pdb, /private/],
+        ["hot.pdb?privat", hot.pdb, /private/],
       ]) {
         const reply = await ann.request("PUT", `/symbols/${name}`, { body: Buffer.from(body) });
         assert.ok(reply.status >= 400 && reply.status < 500, `${name}: ${reply.text}`);
@@ -106,6 +116,13 @@ describe("symbol settings", needsLlvm, () => {
       }
       assert.equal(await hottest(bob), "hot!?");
       await until(() => !readdirSync(join(server.dataDir, "symbols/store/.staging")).length);
+    });
+
+    test("the symbols that go with a private trace name frames for its owner alone", async () => {
+      const folder = writeFiles(scratchFolder(), { "t.etl": readFileSync(join(root, "hot.etl")), "t.etl.NGENPDB/hot.pdb": hot.pdb });
+      assert.equal(await hottest(ann), "hot!?");
+      await output(["upload", nativePath(join(folder, "t.etl")), "--private", "--url", server.url], { env: { ETWLENS_TOKEN: ann.token } });
+      assert.deepEqual([await hottest(ann), await hottest(bob)], ["hot!hot", "hot!?"]);
     });
 
     test("PUT /symbols serves everyone at once", async () => {
@@ -145,6 +162,52 @@ describe("symbol settings", needsLlvm, () => {
     const askedLater = store.requests.length;
     const { rows, files } = await server.api("source_lines", { path, function: "hot!hot" });
     assert.deepEqual([rows[0].exclusiveSamples, files[0].status, store.requests.length], [5, "offline", askedLater]);
+  });
+
+  test("uploaded symbols count toward the quota, until they are removed from the data folder", async (t) => {
+    const flags = ["--user-quota", String(hot.pdb.length * 1.5)];
+    let server = await startServer(flags);
+    t.after(() => server.stop());
+    const send = async (name, body) => (await server.request("PUT", `/symbols/${name}`, { body })).status;
+    const packed = gzipSync(hot.pdb);
+    assert.deepEqual([await send("a.pdb", hot.pdb), await send("b.pdb", hot.pdb), await send("b.pdb.gz", packed)], [201, 413, 413]);
+    assert.equal(await send("a.pdb.gz", packed), 200);
+    for (const status of [413, 201]) {
+      await server.stop();
+      rmSync(join(server.dataDir, "symbols/store", status === 201 ? "a.pdb" : "b.pdb"), { recursive: true, force: true });
+      server = await startServer(flags, { dataDir: server.dataDir });
+      assert.equal(await send("b.pdb", hot.pdb), status);
+    }
+  });
+
+  test("a trace root around the data folder does not open it to symbol paths", async (t) => {
+    const around = scratchFolder();
+    const server = await startServer(["--trace-root", nativePath(around)], { dataDir: join(around, "data") });
+    t.after(() => server.stop());
+    const set = async (name) => (await server.request("POST", "/api/set_symbol_path", { json: { path: nativePath(join(around, name)) } })).status;
+    assert.deepEqual([await set("data"), await set("data/symbols/store"), await set("data2/new")], [403, 403, 200]);
+    if (!isWindowsBuild) {
+      symlinkSync(join(around, "data"), join(around, "link"));
+      assert.equal(await set("link/derived/absent"), 403);
+    }
+  });
+
+  test("the oldest downloads go when the cache is full", async () => {
+    const data = scratchFolder();
+    const cache = writeFiles(join(data, "symbols/cache"), { "old.pdb/1/old.pdb": hot.pdb, "recent.pdb/1/recent.pdb": hot.pdb });
+    utimesSync(join(cache, "old.pdb/1/old.pdb"), 1, 1);
+    const flags = ["--data-dir", nativePath(data), "--symbol-path", `SRV*${store.url}/good`];
+    assert.equal((await diagnose([...flags, "--symbol-cache-size", String(hot.pdb.length * 2)])).lookupStatus, "loaded");
+    const kept = ["old.pdb/1/old.pdb", "recent.pdb/1/recent.pdb", hot.pdbKey].map((key) => existsSync(join(cache, key)));
+    assert.deepEqual(kept, [false, true, true]);
+  });
+
+  test("a proxy's password is not shown when its address is mistyped", async () => {
+    for (const proxy of ["htp://ann:hidden@127.0.0.1:1", "http://ann:hidden@127.0.0.1:port"]) {
+      const row = await diagnose([...ownData(), "--symbol-path", `SRV*${store.url}/good`, "--symbol-proxy", proxy], { env: { no_proxy: "", NO_PROXY: "" } });
+      assert.match(lastAnswer(row).detail, /proxy's address/);
+      assert.doesNotMatch(JSON.stringify(row), /hidden/);
+    }
   });
 
   test("an uploaded archive's own PDB is used for that trace alone", async (t) => {

@@ -59,11 +59,12 @@ static void collect_beside(struct search *search, const char *trace_path) {
     }
 }
 
-static bool send_file(const struct remote *remote, const char *path, struct error *err) {
+static bool send_file(const struct remote *remote, const char *path, bool is_private, struct error *err) {
     struct arena arena = {0};
     struct text route = {.arena = &arena};
     text_add(&route, "/symbols/");
     text_add_url_encoded(&route, path_file_name(path), "");
+    text_add(&route, is_private ? "?private" : "");
     struct file *file = file_open(path, FILE_MODE_READ, err);
     struct file_info info;
     struct net_response response;
@@ -82,7 +83,7 @@ static bool is_about_one_file(const struct error *err) {
            err->code == ERROR_CODE_TOO_LARGE || err->code == ERROR_CODE_NOT_FOUND || err->code == ERROR_CODE_FORBIDDEN;
 }
 
-struct symbol_upload symbol_upload_beside(const struct remote *remote, const char *trace_path,
+struct symbol_upload symbol_upload_beside(const struct remote *remote, const char *trace_path, bool is_private,
                                           const struct progress *progress) {
     struct search search = {0};
     collect_beside(&search, trace_path);
@@ -90,7 +91,7 @@ struct symbol_upload symbol_upload_beside(const struct remote *remote, const cha
     for (size_t i = 0; i < count; i++) {
         struct error err = {0};
         if (progress_step(progress, "uploading symbols", i, count, &err) &&
-            send_file(remote, search.files.items[i], &err)) {
+            send_file(remote, search.files.items[i], is_private, &err)) {
             search.outcome.sent++;
         } else if (is_about_one_file(&err)) {
             note_failure(&search.outcome, search.files.items[i], &err, 1);

@@ -6,6 +6,8 @@
 #include "base/utf8.h"
 #include "symbols/public_servers.h"
 
+enum { MAX_PATH_SIZE = 4096 };
+
 static bool parse_server(struct arena *arena, const char *text, struct permitted_server *server) {
     const char *star = strstr(text, "://*.");
     server->has_any_subdomain = star != NULL;
@@ -61,7 +63,7 @@ static bool add_credential(struct arena *arena, struct permits *permits, const c
 
 bool permits_init(struct arena *arena, const struct symbol_settings *settings, const struct symbol_entries *path,
                   struct permits *permits, struct error *err) {
-    *permits = (struct permits){0};
+    *permits = (struct permits){.data_folder = settings->data_folder};
     bool ok = true;
     for (size_t i = 0; i < path->count; i++) {
         for (size_t at = 0; ok && at < path->items[i].locations.count; at++) {
@@ -126,11 +128,35 @@ bool path_stays_in(struct arena *arena, const char *folder, const char *path) {
                         err.code == ERROR_CODE_NOT_FOUND);
 }
 
+// Follows the links of as much of a normalized path as exists.
+static const char *resolve_start(struct arena *arena, const char *path) {
+    for (int size = (int)strlen(path); size > 0 && !arena->failed; size--) {
+        const char *start = path[size] && path[size] != '/'
+                                ? NULL
+                                : path_resolve(arena, arena_format(arena, "%.*s", size, path), &(struct error){0});
+        if (start) {
+            return arena_format(arena, "%s%s", start, path + size);
+        }
+    }
+    return path;
+}
+
+// It holds private traces and the shared store, so a permitted folder around it does not open it.
+static bool enters_data_folder(struct arena *arena, const struct permits *permits, const char *folder,
+                               const char *path) {
+    const char *data = permits->data_folder ? path_resolve(arena, permits->data_folder, &(struct error){0}) : NULL;
+    const char *inner = data ? path_below(data, resolve_start(arena, folder)) : NULL;
+    return (data && !(inner && *inner) && path_below(data, resolve_start(arena, path))) || arena->failed;
+}
+
 bool permits_path(struct arena *arena, const struct permits *permits, const char *path) {
     // symbol_folder_spelling passes on what this system cannot normalize, and that may still hold "..".
-    const char *normal = path_is_absolute(path) ? path_normalize(arena, path, &(struct error){0}) : NULL;
+    const char *normal = path_is_absolute(path) && strlen(path) <= MAX_PATH_SIZE
+                             ? path_normalize(arena, path, &(struct error){0})
+                             : NULL;
     for (size_t i = 0; normal && i < permits->folders.count; i++) {
-        if (path_stays_in(arena, permits->folders.items[i], normal)) {
+        const char *folder = permits->folders.items[i];
+        if (path_stays_in(arena, folder, normal) && !enters_data_folder(arena, permits, folder, normal)) {
             return true;
         }
     }

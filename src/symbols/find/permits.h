@@ -18,6 +18,7 @@ struct permits {
     ARRAY(struct permitted_server) servers;
     struct symbol_texts folders;
     ARRAY(struct credential) credentials;
+    const char *data_folder; // or NULL
     bool allows_all;
 };
 

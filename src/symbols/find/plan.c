@@ -102,6 +102,9 @@ static void add_places(struct planning *job) {
         add_place(job, (struct place){PLACE_BESIDE_TRACE, arena_string(arena, context->trace_file),
                                       .depth = SUBFOLDER_DEPTH});
     }
+    const char *own_store = symbol_service_private_folder(arena, service, context->user);
+    own_store = *own_store && path_get_info(own_store, &(struct file_info){0}, &(struct error){0}) ? own_store : "";
+    add_place(job, (struct place){PLACE_FOLDER, own_store, "(your private store)"});
     add_place(job, (struct place){PLACE_FOLDER, service->folders.store, "(the server's store)"});
     for (size_t i = 0; i < service->settings.binary_folders.count; i++) {
         add_place(job,
@@ -115,7 +118,7 @@ static void add_places(struct planning *job) {
         add_entry(job, &entries.items[i], &inherited);
     }
     add_trace_folder(job);
-    const char *whole = arena_format(arena, "%s\n%s\n%s", symbol_path_text(arena, &entries),
+    const char *whole = arena_format(arena, "%s\n%s\n%s\n%s", symbol_path_text(arena, &entries), own_store,
                                      context->trace_file ? context->trace_file : "",
                                      context->unpacked_folder ? context->unpacked_folder : "");
     job->plan->signature = stable_name(arena, whole);

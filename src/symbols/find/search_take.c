@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "symbols/find/cache_limit.h"
 #include "symbols/find/failures.h"
 #include "symbols/find/packed_file.h"
 #include "symbols/find/search.h"
@@ -70,6 +71,7 @@ static bool accept_staged(struct search *search, const struct place *place, stru
     }
     search->path = path;
     copy_to_caches(search, place, staged->folder);
+    cache_limit_note(search->plan->service, search->info.size);
     return true;
 }
 
@@ -155,6 +157,7 @@ struct attempt search_take_file(struct search *search, const struct place *place
         attempt = conclude(search, is_open && accept_in_place(search, file, path, &info, &err), shown, &err);
         if (attempt.result == ATTEMPT_FOUND && !search->want.asks_no_server) {
             copy_to_caches(search, place, NULL);
+            cache_limit_note(search->plan->service, place->caches.count ? info.size : 0);
         }
     }
     file_close(file);

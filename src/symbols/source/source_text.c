@@ -7,6 +7,7 @@
 #include "base/text_encoding.h"
 #include "base/whole_file.h"
 #include "base/worker_pool.h"
+#include "symbols/find/cache_limit.h"
 #include "symbols/find/download.h"
 #include "symbols/find/failures.h"
 #include "symbols/find/plan.h"
@@ -209,6 +210,7 @@ static struct attempt download_text(struct finding *job, const char *url, bool i
                        staged_file_publish(&staged, kept_name, &unkept);
         attempt.detail = is_kept ? NULL : arena_format(arena, "It could not be cached. %s", unkept.cause);
         staged_file_discard(&staged);
+        cache_limit_note(service, body.size);
     } else if (attempt.result != ATTEMPT_FOUND && attempt.result != ATTEMPT_OFFLINE &&
                attempt.result != ATTEMPT_NOT_ALLOWED && !download.is_local_failure && !arena->failed) {
         failure_remember(service, subject, &attempt);

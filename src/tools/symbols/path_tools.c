@@ -39,6 +39,14 @@ bool answer_add_symbol_server(struct call *call) {
     return change_path(call, arena_format(call->arena, "SRV*%s*%s", cache, url), true);
 }
 
+// The names tell which programs are in the traces, the private ones included.
+static void keep_names_for_admins(struct call *call, struct page *page, size_t count) {
+    if (call->caller->role != ROLE_ADMIN && count) {
+        page->stop = page->first;
+        call_warn(call, "names_hidden", "Only an admin sees the entries; diagnose_symbols shows those of one trace.");
+    }
+}
+
 static bool write_failures(struct call *call, bool clears, unsigned lists) {
     struct symbol_service *service = call->services->symbols;
     struct failures failures = failures_list(call->arena, service);
@@ -51,6 +59,7 @@ static bool write_failures(struct call *call, bool clears, unsigned lists) {
         failures.count = 0;
     }
     struct page page = page_rows_sharing(call, "failures", failures.count, lists);
+    keep_names_for_admins(call, &page, failures.count);
     for (size_t i; page_next(&page, &i);) {
         const struct attempt *attempt = &failures.items[i].attempt;
         json_begin_object(call->out, NULL);
@@ -78,6 +87,7 @@ static void write_processed(struct call *call, bool clears) {
     }
     json_uint(call->out, "processedBytes", total);
     struct page page = page_rows(call, "processedFiles", files.count);
+    keep_names_for_admins(call, &page, files.count);
     for (size_t i; page_next(&page, &i);) {
         json_begin_object(call->out, NULL);
         json_string(call->out, "name", files.items[i].name);

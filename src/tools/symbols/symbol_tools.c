@@ -62,7 +62,8 @@ const struct tool symbol_tools[] = {
         .description = "Lists or clears the remembered failures of symbol servers and the processed symbol files. "
                        "Clear the failures to ask a server again at once.",
         .details = "`failures[]{place, result, detail, untilTime}` and `processedFiles[]{name, sizeBytes, time}` with "
-                   "`processedBytes`. Clearing needs the writer role, and adds `clearedFailures` and "
+                   "`processedBytes`. Only an admin gets the rows; others get their counts. Clearing needs the writer "
+                   "role, and adds `clearedFailures` and "
                    "`clearedProcessedFiles`. Downloaded and uploaded files stay.",
         .effects = EFFECT_WRITES,
         .arg_groups = ARGS_PAGING,

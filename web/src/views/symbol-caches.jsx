@@ -35,7 +35,7 @@ export function SymbolCaches({ state, onCleared }) {
           <Failure error={error} />
           <div class="controls">
             <h3>Remembered failures</h3>
-            {failures.length ? clearButton("failures", "Forget them and ask again") : <span class="muted">None</span>}
+            {failures.length + failuresOmitted ? clearButton("failures", "Forget them and ask again") : <span class="muted">None</span>}
           </div>
           {failures.length > 0 && (
             <Table
@@ -55,8 +55,8 @@ export function SymbolCaches({ state, onCleared }) {
           <Omitted count={failuresOmitted} />
           <div class="controls">
             <h3>Processed files</h3>
-            <span class="muted">{processedFiles.length ? formatBytes(processedBytes) : "None"}</span>
-            {processedFiles.length > 0 && clearButton("processed", "Remove them")}
+            <span class="muted">{processedBytes ? formatBytes(processedBytes) : "None"}</span>
+            {processedBytes > 0 && clearButton("processed", "Remove them")}
           </div>
           {processedFiles.length > 0 && (
             <Table
