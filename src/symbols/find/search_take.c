@@ -157,7 +157,7 @@ struct attempt search_take_file(struct search *search, const struct place *place
         attempt = conclude(search, is_open && accept_in_place(search, file, path, &info, &err), shown, &err);
         if (attempt.result == ATTEMPT_FOUND && !search->want.asks_no_server) {
             copy_to_caches(search, place, NULL);
-            cache_limit_note(search->plan->service, place->caches.count ? info.size : 0);
+            cache_limit_note(search->plan->service, place->caches.count ? search->info.size : 0);
         }
     }
     file_close(file);
