@@ -1,11 +1,10 @@
 #include "cli/register/clients.h"
 
-#include <ctype.h>
-
 #include "base/json_writer.h"
 #include "base/platform/file.h"
 #include "base/platform/system.h"
 #include "base/utf8.h"
+#include "tools/spelling.h"
 
 static struct client_place place_in(struct arena *arena, const char *folder, const char *name) {
     return (struct client_place){arena_format(arena, "%s/%s", folder, name), path_exists(folder)};
@@ -63,19 +62,9 @@ const struct client clients[] = {
 
 const size_t client_count = COUNT_OF(clients);
 
-static bool letters_match(const char *a, const char *b) {
-    for (;; a++, b++) {
-        a += strspn(a, "-_ ");
-        b += strspn(b, "-_ ");
-        if (!*a || tolower((unsigned char)*a) != tolower((unsigned char)*b)) {
-            return !*a && !*b;
-        }
-    }
-}
-
 const struct client *client_find(const char *name, struct error *err) {
     for (size_t i = 0; i < client_count; i++) {
-        if (letters_match(clients[i].name, name)) {
+        if (spelling_equal(clients[i].name, name)) {
             return &clients[i];
         }
     }
