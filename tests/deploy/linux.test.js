@@ -5,7 +5,7 @@ import { appendFileSync, cpSync, existsSync, readFileSync, readdirSync, rmSync, 
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { needsShared, output, projectFolder, scratchFolder, sharedFile } from "../e2e/support/program.js";
+import { needsShared, output, projectFolder, scratchFolder, sharedFile, start, until } from "../e2e/support/program.js";
 import { startServer } from "../e2e/support/server.js";
 import { sha256 } from "../e2e/support/traces.js";
 
@@ -71,6 +71,16 @@ test("systemd accepts the unit, and rates it as well confined", () => {
   const { status, stderr } = spawnSync("systemd-analyze", ["verify", "--man=no", unit], { encoding: "utf8" });
   assert.deepEqual([status, stderr.match(/.*etwlens.*/)?.[0]], [0, undefined]);
   execute("systemd-analyze", ["security", "--offline=yes", "--threshold=20", unit]);
+});
+
+test("the server tells systemd when it is ready", async () => {
+  const socket = join(scratchFolder(), "notify");
+  const listen = "IO::Socket::UNIX->new(Type => SOCK_DGRAM, Local => shift)->recv($text, 99); print $text";
+  const systemd = start(["-MIO::Socket::UNIX", "-e", listen, socket], { command: "perl" });
+  await until(() => existsSync(socket));
+  const server = await startServer([], { env: { NOTIFY_SOCKET: socket } });
+  await until(() => systemd.child.exitCode !== null).finally(() => server.stop());
+  assert.equal((await systemd.ended).stdout, "READY=1");
 });
 
 test("the man page renders cleanly, and has each command and no other", async () => {

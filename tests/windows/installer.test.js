@@ -1,6 +1,7 @@
 // One machine's life: the MSI alone, install.ps1 over it, a newer version, and uninstalling. Each test needs the last.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
@@ -57,10 +58,12 @@ test("a folder that holds other files is not taken over", async () => {
 });
 
 test("the MSI alone installs a service that answers, stops and starts", async () => {
-  assert.equal(await msiexec(`/i "${msi}" DATADIR="C:\\team data\\" LISTEN=127.0.0.1:${firstPort}`), 0);
+  assert.equal(await msiexec(`/i "${msi}" DATADIR="C:\\team data\\" LISTEN=127.0.0.1:${firstPort} HOSTNAME=box.test TRACEROOT="${folder}"`), 0);
   assert.match(await output(["service", "status"]), /^state: running\naccount: NT SERVICE\\etwlens\n/);
   assert.doesNotMatch(inData("etwlens.conf"), /symbol/);
   [token, ca] = [inData("admin-token.txt"), await output(["service", "certificate"])];
+  assert.ok(new X509Certificate(ca).checkHost("box.test"));
+  assert.ok(inData("etwlens.conf").includes(`trace-root = "${nativePath(folder)}"`));
   assert.equal((await service(firstPort).request("GET", "/whoami")).json.role, "admin");
 
   const maker = await startServer(["--example"]);
@@ -89,8 +92,9 @@ test("a mistake in the configuration is logged", async () => {
   writeFileSync(join(data, "etwlens.conf"), `${config}workers = 2 # ours\n`);
 });
 
-test("install.ps1 moves the port, opens the firewall, and prints the token and the teammates' line", async () => {
-  const printed = await succeed(`${script("windows/install.ps1")} -Msi ${quote(msi)} -Port ${port} -NoPublicSymbols`);
+test("install.ps1 changes the port and account, opens the firewall, and prints the token and the teammates' line", async () => {
+  const printed = await succeed(`${script("windows/install.ps1")} -Msi ${quote(msi)} -Port ${port} -NoPublicSymbols -Account 'NT AUTHORITY\\NetworkService'`);
+  assert.match(printed, /as NT AUTHORITY\\NetworkService/);
   assert.ok(await hasTrace());
   assert.ok(printed.includes(token) && !existsSync(join(data, "admin-token.txt")));
   assert.ok(printed.includes((await service().request("GET", "/setup")).text));

@@ -145,7 +145,11 @@ static bool settle_certificate(struct install *install) {
     if (install->given->http.tls_cert) {
         return take_certificate(install);
     }
-    return ((http->tls_cert || http->is_behind_proxy) && !install->given->overwrites) || make_certificate(install);
+    if (install->given->overwrites || !(http->tls_cert || http->is_behind_proxy)) {
+        return make_certificate(install);
+    }
+    return !install->given->hosts.count ||
+           print_line("The certificate is kept, so --host has no effect. Add --force to replace it.", install->err);
 }
 
 static bool add_first_token(struct install *install) {
@@ -176,7 +180,7 @@ bool service_action_install(struct settings *settings, struct error *err) {
            settle_certificate(&install) && http_options_check(&install.result.http, true, err) &&
            whole_file_write(install.config_path, install.config, strlen(install.config), err) &&
            add_first_token(&install) && service_install(program, install.config_path, settings->account, err) &&
-           print_line(
-               arena_format(install.arena, "The service is installed, with the settings in %s.", install.config_path),
-               err);
+           print_line(arena_format(install.arena, "The service is installed. When it next starts, it reads %s.",
+                                   install.config_path),
+                      err);
 }
