@@ -1,6 +1,6 @@
 #!/bin/bash
 # Cross-builds the libraries from Debian's source packages, and links them into
-# build/windows-libraries. Each is cached by its version and its recipe.
+# build/windows-libraries. Each is cached by its version, its recipe and those before it.
 #
 #   ETWLENS_CACHE           where the cache lives (default ~/.cache/etwlens)
 #   ETWLENS_NEWEST_SOURCES  when set, fail rather than use an older version that the mirror has
@@ -78,10 +78,12 @@ build() {
 }
 
 add_packages() {
-    local package version recipe built
+    local package version recipe
     for package in "$@"; do
         version=$(awk -v name="$package" '$1 == name { sub(/^[0-9]+:/, "", $2); print $2 }' "$cache/versions")
-        recipe=$({ declare -f "recipe_$package" compile_library cmake_library describe && "$cc" --version; } | sha256sum)
+        # A library is built again when one that it may have been compiled against has changed.
+        recipe=$({ declare -f "recipe_$package" compile_library cmake_library describe && "$cc" --version &&
+            echo "${built##*/}"; } | sha256sum)
         built=$cache/built/${package}_${version}_${recipe:0:12}
         [[ -d $built ]] || build "$package" "$version" "$built"
         cp -rs "$built/." "$prefix"
@@ -99,6 +101,7 @@ fi
 
 rm -rf "$prefix"
 mkdir -p "$prefix"/{include,lib/pkgconfig,licenses}
+built=''
 add_packages zlib
 running=()
 for lane in "${lanes[@]}"; do

@@ -106,9 +106,8 @@ recipe_openssl() {
         perl Configure mingw64 --prefix=/ --openssldir='C:/Windows/System32/etwlens-ssl' \
         no-{shared,module,dso,engine,legacy,tests,makedepend,autoload-config,async,comp,ui-console} \
         no-{aria,bf,blake2,camellia,cast,idea,md4,mdc2,rc2,rc4,rmd160,seed,siphash,sm2,sm3,sm4,whirlpool} \
-        no-{cmac,cmp,cms,ct,dgram,dsa,dtls,ec2m,gost,ocb,ocsp,psk,rfc3779,siv,srp,srtp,ssl-trace,ts}
-    make -j "$jobs" build_generated
-    make -j "$jobs" libssl.a libcrypto.a
+        no-{cmac,cmp,cms,ct,dgram,dsa,dtls,ec2m,gost,ocb,psk,rfc3779,siv,srp,srtp,ssl-trace,ts}
+    make -j "$jobs" build_libs
     cp libssl.a libcrypto.a "$out/lib"
     install -D -m 644 -t "$out/include/openssl" include/openssl/*.h
     describe openssl '-lssl -lcrypto -lws2_32 -lcrypt32'
