@@ -97,6 +97,21 @@ Test(trace_logging, a_bad_event_affects_only_itself_and_is_counted) {
     etl_builder_destroy(etl);
 }
 
+Test(trace_logging, a_schema_with_too_many_fields_gives_its_first_and_says_so) {
+    struct text fields = {.arena = test_arena()};
+    struct text payload = {.arena = test_arena()};
+    for (int i = 0; i < 1100; i++) {
+        text_format(&fields, "f%d=04 ", i);
+        text_add(&payload, "07");
+    }
+    struct etl_builder *etl = event_scenario();
+    add_self_describing(etl, 1, fields.chars, payload.chars);
+    const cJSON *answer = ask(etl, "query_events", "{'provider': 'MySource'}");
+    expect_json(answer, "{'rows': [{'fields': {'f0': 7, 'f1099': null}}]}");
+    cr_expect(has_warning(answer, "unreadable_field: 1 "));
+    etl_builder_destroy(etl);
+}
+
 Test(trace_logging, random_metadata_and_payloads_give_valid_json) {
     uint64_t seed = 11;
     struct etl_builder *etl = event_scenario();
