@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/worker_pool.h"
 #include "mcp/mcp.h"
 #include "store/loaded_trace.h"
 #include "support/test_store.h"
@@ -187,7 +188,8 @@ Test(allocations, of_an_mcp_exchange) {
         "'tools/call', 'params': {'name': 'top_stacks', 'arguments': {'top': 'some'}}",
     };
     load_anew(path);
-    struct mcp_server *server = mcp_server_create(test_services(), NULL, &(struct error){0});
+    struct worker_pool *pool = worker_pool_create(1, 0, &(struct error){0});
+    struct mcp_server *server = mcp_server_create(test_services(), pool, NULL, &(struct error){0});
     unsigned faults = 0;
     for (size_t i = 0; i < COUNT_OF(requests); i++) {
         const char *body =
@@ -206,4 +208,5 @@ Test(allocations, of_an_mcp_exchange) {
     }
     cr_log_info("%u faults", faults);
     mcp_server_destroy(server);
+    worker_pool_destroy(pool);
 }

@@ -1,5 +1,5 @@
 # With ETWLENS_FUZZERS, libFuzzer drives each target. Otherwise seeded_pass.c does, which any compiler builds.
-set(programs ${CMAKE_CURRENT_BINARY_DIR}/programs)
+set(programs ${PROJECT_BINARY_DIR}/programs)
 add_custom_command(OUTPUT ${programs}/x86_64.pdb VERBATIM
     DEPENDS build-programs.sh ../symbols/fixtures/shapes.cpp ../symbols/fixtures/shapes.h
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build-programs.sh ${programs})
@@ -8,7 +8,7 @@ add_custom_target(fuzzers ALL DEPENDS ${programs}/x86_64.pdb)
 add_library(fuzzing STATIC fuzzing.c symbol_reading.c ../support/pdb_rewriting.c ../support/varied_trace.c)
 target_include_directories(fuzzing PUBLIC ..)
 target_link_libraries(fuzzing PUBLIC cli)
-set_source_files_properties(symbol_reading.c PROPERTIES COMPILE_DEFINITIONS "PROGRAMS_FOLDER=\"${programs}\"")
+set_source_files_properties(symbol_reading.c PROPERTIES COMPILE_DEFINITIONS "BUILD_FOLDER=\"${PROJECT_BINARY_DIR}\"")
 if(ETWLENS_FUZZERS)
     target_link_options(fuzzing PUBLIC -fsanitize=fuzzer)
 else()

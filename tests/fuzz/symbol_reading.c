@@ -7,7 +7,7 @@
 
 const char *built_program(struct arena *arena, unsigned machine, const char *extension) {
     static const char *const names[MACHINE_COUNT] = {"x86_64", "i686", "aarch64"};
-    return arena_format(arena, PROGRAMS_FOLDER "/%s.%s", names[machine], extension);
+    return arena_format(arena, BUILD_FOLDER "/programs/%s.%s", names[machine], extension);
 }
 
 void add_file_seed(struct arena *arena, const char *path) {
