@@ -136,7 +136,7 @@ bool file_get_info(struct file *file, struct file_info *info, struct error *err)
 }
 
 bool file_map(struct file *file, struct bytes *mapping, struct error *err) {
-    struct file_info info;
+    struct file_info info = {0};
     if (!file_get_info(file, &info, err)) {
         return false;
     }
