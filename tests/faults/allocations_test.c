@@ -105,7 +105,7 @@ ParameterizedTest(const size_t *share, allocations, of_each_tool_that_reads) {
 }
 
 static bool is_same_file(struct bytes a, struct bytes b) {
-    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+    return a.data && b.data && a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
 }
 
 static struct bytes exported(const struct tool_request *request, uint64_t *countdown) {
