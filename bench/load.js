@@ -72,7 +72,8 @@ const actors = Array.from({ length: CLIENTS }, (_, index) => ({
 }));
 const urn = Object.entries(deeds).flatMap(([name, { weight }]) => Array(weight).fill(name));
 const done = Object.fromEntries(Object.keys(deeds).map((name) => [name, 0]));
-let faults = 0;
+/** @type {Record<string, number>} */
+const faults = {};
 
 /**
  * @param {import("./support/deeds.js").Actor} actor
@@ -81,9 +82,13 @@ let faults = 0;
 async function act(actor, endTime) {
   while (Date.now() < endTime && server.running.child.exitCode === null) {
     const name = urn[actor.random(urn.length)];
-    await deeds[name]
-      .run(actor)
-      .catch((error) => ++faults <= 10 && console.error(`${name}: ${error.message.slice(0, 600)}`));
+    await deeds[name].run(actor).catch((error) => {
+      const kind = `${name}: ${error.code ?? error.name}`;
+      faults[kind] = (faults[kind] ?? 0) + 1;
+      if (faults[kind] <= 2) {
+        console.error(`${name}: ${error.message.slice(0, 600)}`);
+      }
+    });
     done[name]++;
   }
 }
@@ -122,7 +127,7 @@ await server.stop();
 
 // The first round warms up pools and caches. The slack is for their high-water marks.
 const [warm, last] = [rests[1], rests[ROUNDS - 1]];
-assert.equal(faults, 0, "Some answers were wrong.");
+assert.deepEqual(faults, {});
 assert.deepEqual(
   server.log.filter(({ level }) => level === "error"),
   [],
