@@ -3,11 +3,13 @@ set(programs ${PROJECT_BINARY_DIR}/programs)
 add_custom_command(OUTPUT ${programs}/x86_64.pdb VERBATIM
     DEPENDS build-programs.sh ../symbols/fixtures/shapes.cpp ../symbols/fixtures/shapes.h
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build-programs.sh ${programs})
-add_custom_target(fuzzers ALL DEPENDS ${programs}/x86_64.pdb)
+add_custom_target(seed_programs DEPENDS ${programs}/x86_64.pdb)
+add_custom_target(fuzzers)
 
 add_library(fuzzing STATIC fuzzing.c symbol_reading.c ../support/pdb_rewriting.c ../support/varied_trace.c)
 target_include_directories(fuzzing PUBLIC ..)
 target_link_libraries(fuzzing PUBLIC cli)
+add_dependencies(fuzzing seed_programs)
 set_source_files_properties(symbol_reading.c PROPERTIES COMPILE_DEFINITIONS "BUILD_FOLDER=\"${PROJECT_BINARY_DIR}\"")
 if(ETWLENS_FUZZERS)
     target_link_options(fuzzing PUBLIC -fsanitize=fuzzer)
