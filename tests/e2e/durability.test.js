@@ -27,7 +27,7 @@ test("after a kill at any moment, what was acknowledged holds and nothing partia
       const body = Buffer.concat([trace, Buffer.alloc(200_000, `${sent++} `)]);
       const { traceId } = await server.upload("churn.etl", body);
       acknowledged++;
-      if (sent % 3 === 0) {
+      if (acknowledged % 3 === 0) {
         present.add(traceId);
       } else {
         assert.ok((await server.request("DELETE", `/traces/${traceId}`)).status < 300);
@@ -49,14 +49,13 @@ test("after a kill at any moment, what was acknowledged holds and nothing partia
     }
     const goal = acknowledged + 2;
     const clients = Promise.allSettled([churn(server), churn(server), churn(server)]);
-    await until(() => acknowledged >= goal);
+    await until(() => acknowledged >= goal && present.size && deleted.size);
     await sleep(round);
     await server.kill();
     for (const { reason } of await clients) {
       assert.ok(!(reason instanceof assert.AssertionError), reason);
     }
   }
-  assert.ok(present.size && deleted.size);
 });
 
 test("a handoff made before a restart reproduces after it", async (t) => {
