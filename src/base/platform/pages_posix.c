@@ -3,8 +3,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
+// Populated at once: a page that is read before it is written, as in a hash table, would fault twice and interrupt
+// every other processor.
 void *pages_alloc(size_t size) {
-    void *block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     return block == MAP_FAILED ? NULL : block;
 }
 

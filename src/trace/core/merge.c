@@ -73,6 +73,9 @@ void merge_until(struct merge *merge, int64_t horizon_ns) {
         merge->merged_ns = run.ns;
         if (++run.next < run.buffer->records.items + run.buffer->records.count) {
             run.ns = run.next->ns;
+            if (run.next->payload_size) {
+                prefetch(run.buffer->payloads.items + run.next->payload_at + run.next->payload_size);
+            }
         } else {
             ARRAY_PUSH(merge->arena, &merge->finished, run.buffer);
             run = merge->heap.items[--merge->heap.count];

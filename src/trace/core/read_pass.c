@@ -6,6 +6,8 @@
 // Three batches are under way in each round: one is scanned, the one before is interned, the one before that merged.
 enum { STAGES = 3, BATCH_BYTES_PER_THREAD = 1 << 20, MOST_BATCH_BYTES = 16 << 20, MOST_BATCH_BUFFERS = 256 };
 
+enum { RECENT_MENTIONS = 8192 };
+
 struct batch {
     struct scanned_buffers buffers;
     int64_t horizon_ns; // no later batch starts before this
@@ -27,6 +29,7 @@ struct pass {
     ARRAY(struct event_kind) kinds;
     struct map mentioned;
     ARRAY(uint64_t) mentions;
+    uint32_t recent_mentions[RECENT_MENTIONS]; // places in `mentions`, plus 1
 };
 
 static struct event_kind *trace_kind_of(struct pass *pass, struct scanned_buffer *buffer, uint32_t number) {
@@ -50,6 +53,18 @@ static struct event_kind *trace_kind_of(struct pass *pass, struct scanned_buffer
     return pass->arena.failed ? NULL : &pass->kinds.items[kind->row - 1];
 }
 
+static void add_mention(struct pass *pass, uint64_t mention) {
+    uint32_t *recent = &pass->recent_mentions[(mention / 4 + (mention >> 20)) % RECENT_MENTIONS]; // ids come in fours
+    if (*recent && pass->mentions.items[*recent - 1] == mention) {
+        return;
+    }
+    uint32_t *place = map_insert(&pass->arena, &pass->mentioned, mention, 0);
+    if (place && !*place && ARRAY_PUSH(&pass->arena, &pass->mentions, mention)) {
+        *place = (uint32_t)pass->mentions.count;
+    }
+    *recent = place ? *place : 0;
+}
+
 static void tally(struct pass *pass, struct scanned_buffer *buffer) {
     struct trace *trace = pass->loader->trace;
     for (size_t i = 0; i < buffer->kinds_seen.count; i++) {
@@ -65,10 +80,7 @@ static void tally(struct pass *pass, struct scanned_buffer *buffer) {
         trace->facts.record_count += seen->count;
     }
     for (size_t i = 0; i < buffer->mentions.count; i++) {
-        uint32_t *known = map_insert(&pass->arena, &pass->mentioned, buffer->mentions.items[i], 0);
-        if (known && !*known) {
-            *known = ARRAY_PUSH(&pass->arena, &pass->mentions, buffer->mentions.items[i]);
-        }
+        add_mention(pass, buffer->mentions.items[i]);
     }
     trace->health.records_out_of_order += buffer->out_of_order;
     trace->health.unread_bytes += buffer->unread_bytes;
