@@ -2,6 +2,7 @@
 // Prints the speed table for generated traces of those sizes (256 and 2560 by default) and for the files given.
 // VERBOSE=1 lists every tool's time.
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { Agent, request } from "node:http";
 import { basename, dirname, join, resolve } from "node:path";
 
 import * as measure from "./support/measure.js";
@@ -43,6 +44,20 @@ async function measureOpening(path) {
 }
 
 /**
+ * A call on a kept connection whose answer is not parsed, since the clients share the server's processors.
+ * @param {Agent} agent
+ * @param {string} url
+ * @param {object} args
+ */
+const callOver = (agent, url, args) =>
+  new Promise((done, failed) => {
+    const outgoing = request(url, { method: "POST", agent }, (reply) =>
+      reply.statusCode === 200 ? reply.resume().on("end", done) : failed(new Error(`${url}: ${reply.statusCode}`)),
+    );
+    outgoing.on("error", failed).end(JSON.stringify(args));
+  });
+
+/**
  * The 99th percentile of scoped calls from many clients, while another trace loads.
  * @param {measure.Server} server
  * @param {measure.Call[]} calls
@@ -51,16 +66,18 @@ async function measureOpening(path) {
 async function crowdedMs(server, calls, otherPath) {
   /** @type {number[]} */
   const times = [];
+  const agent = new Agent({ keepAlive: true });
   let isLoading = true;
   const clients = Array.from({ length: CLIENTS }, async (_, first) => {
     for (let turn = first; isLoading; turn++) {
       const { tool, args } = calls[turn % calls.length];
-      times.push(await timed(() => server.api(tool, args)));
+      times.push(await timed(() => callOver(agent, `${server.url}/api/${tool}`, args)));
     }
   });
   await server.api("load_trace", { path: otherPath });
   isLoading = false;
   await Promise.all(clients);
+  agent.destroy();
   return measure.percentile(times, 0.99);
 }
 

@@ -34,7 +34,7 @@ static bool make_room(struct arena *arena, struct chain_table *table, size_t cou
         return true;
     }
     size_t slot_count = table->slots ? 2 * (table->mask + 1) : FIRST_SLOT_COUNT;
-    struct chain_table grown = {ARENA_NEW(arena, struct chain_slot, slot_count), slot_count - 1};
+    struct chain_table grown = {ARENA_NEW_DENSE(arena, struct chain_slot, slot_count), slot_count - 1};
     for (size_t i = 0; grown.slots && table->slots && i <= table->mask; i++) {
         if (table->slots[i].place) {
             *find_slot(grown, table->slots[i]) = table->slots[i];

@@ -272,7 +272,11 @@ bool profile_name(struct profile *profile, const struct profile_naming *naming, 
     if (!codes || !used) {
         return fail_out_of_memory(err);
     }
-    *codes = (struct frame_codes){.naming = *naming, .codes = ARENA_NEW(arena, uint32_t, slot_count)};
+    enum { SLOTS_PER_PAGE = 1024 };
+    bool uses_most_pages = profile->stacks.count > slot_count / SLOTS_PER_PAGE;
+    *codes = (struct frame_codes){.naming = *naming};
+    codes->codes =
+        uses_most_pages ? ARENA_NEW_DENSE(arena, uint32_t, slot_count) : ARENA_NEW(arena, uint32_t, slot_count);
     codes->marks = naming->include.count || naming->exclude.count ? ARENA_NEW(arena, uint8_t, slot_count) : NULL;
     if (!codes->codes || arena->failed) {
         return fail_out_of_memory(err);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/platform/pages.h"
 #include "base/text.h"
 
 // Under ASan every allocation is a block of its own, so that an overrun is still seen.
@@ -80,6 +81,15 @@ void *arena_alloc(struct arena *arena, size_t count, size_t item_size) {
     arena->spare += size;
     arena->spare_size -= size;
     return arena->spare - size;
+}
+
+void *arena_alloc_dense(struct arena *arena, size_t count, size_t item_size) {
+    enum { WORTH_A_CALL = 128 * 1024 };
+    void *memory = arena_alloc(arena, count, item_size);
+    if (memory && count * item_size >= WORTH_A_CALL) {
+        pages_populate(memory, count * item_size);
+    }
+    return memory;
 }
 
 void *arena_resize(struct arena *arena, void *memory, size_t old_size, size_t new_size) {

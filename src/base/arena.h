@@ -21,6 +21,11 @@ void arena_deinit(struct arena *arena);
 MUST_USE void *arena_alloc(struct arena *arena, size_t count, size_t item_size);
 #define ARENA_NEW(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
 
+// The same for a table that will be used all over, such as a hash table. A new page that is read before it is written
+// faults twice and interrupts the other processors, so these are made resident at once.
+MUST_USE void *arena_alloc_dense(struct arena *arena, size_t count, size_t item_size);
+#define ARENA_NEW_DENSE(arena, type, count) ((type *)arena_alloc_dense(arena, count, sizeof(type)))
+
 // New bytes are not zeroed. A large allocation is resized in place where the system can. On failure the old one stays.
 MUST_USE void *arena_resize(struct arena *arena, void *memory, size_t old_size, size_t new_size);
 

@@ -23,7 +23,7 @@ static struct map_slot *probe(const struct map *map, uint64_t a, uint64_t b) {
 
 static bool grow(struct arena *arena, struct map *map) {
     struct map grown = {.capacity = map->capacity ? map->capacity * 2 : 16, .count = map->count};
-    grown.slots = ARENA_NEW(arena, struct map_slot, grown.capacity);
+    grown.slots = ARENA_NEW_DENSE(arena, struct map_slot, grown.capacity);
     if (!grown.slots) {
         return false;
     }

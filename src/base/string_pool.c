@@ -29,7 +29,7 @@ static uint64_t *probe(const struct string_pool *pool, uint32_t tag, const void 
 
 static bool grow(struct string_pool *pool) {
     size_t count = pool->slot_count ? pool->slot_count * 2 : 64;
-    uint64_t *slots = ARENA_NEW(pool->arena, uint64_t, count);
+    uint64_t *slots = ARENA_NEW_DENSE(pool->arena, uint64_t, count);
     if (!slots) {
         return false;
     }

@@ -149,6 +149,10 @@ static bool append(struct upload *upload, const void *bytes, size_t size, struct
         incoming_end_writing(incoming);
         return false;
     }
+    enum { SYNC_STEP = 8 << 20 };
+    if (start / SYNC_STEP != end / SYNC_STEP) {
+        file_start_sync(incoming->file, start - start % SYNC_STEP, (end / SYNC_STEP - start / SYNC_STEP) * SYNC_STEP);
+    }
     if (incoming->digest.size == start) {
         digest_add(&incoming->digest, bytes, size);
     }

@@ -33,6 +33,10 @@ MUST_USE bool file_read_at(struct file *file, uint64_t offset, void *bytes, size
 MUST_USE bool file_write(struct file *file, const void *bytes, size_t size, struct error *err);
 MUST_USE bool file_truncate(struct file *file, uint64_t size, struct error *err);
 MUST_USE bool file_sync(struct file *file, struct error *err);
+
+// A hint to start writing this part to the disk, so that a later sync has less to wait for.
+void file_start_sync(struct file *file, uint64_t offset, uint64_t size);
+
 MUST_USE bool file_get_info(struct file *file, struct file_info *info, struct error *err);
 
 // Only for files that etwlens wrote and never changes: reading a mapping of a file that shrank ends the process.

@@ -126,6 +126,10 @@ bool file_sync(struct file *file, struct error *err) {
     return fsync(file->descriptor) == 0 || fail_with_errno(err, "write", file->path);
 }
 
+void file_start_sync(struct file *file, uint64_t offset, uint64_t size) {
+    (void)sync_file_range(file->descriptor, (off_t)offset, (off_t)size, SYNC_FILE_RANGE_WRITE);
+}
+
 bool file_get_info(struct file *file, struct file_info *info, struct error *err) {
     struct stat status;
     if (fstat(file->descriptor, &status) != 0) {

@@ -143,6 +143,10 @@ bool file_sync(struct file *file, struct error *err) {
     return FlushFileBuffers(file->handle) || win32_fail(err, "write", file->path);
 }
 
+// The cache manager already writes behind.
+void file_start_sync(UNUSED struct file *file, UNUSED uint64_t offset, UNUSED uint64_t size) {
+}
+
 bool file_map(struct file *file, struct bytes *mapping, struct error *err) {
     struct file_info info;
     if (!file_get_info(file, &info, err)) {

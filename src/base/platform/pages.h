@@ -10,3 +10,6 @@ MUST_USE void *pages_alloc(size_t size);
 MUST_USE void *pages_resize(void *block, size_t old_size, size_t new_size);
 
 void pages_free(void *block, size_t size);
+
+// A hint that all of this memory is about to be used.
+void pages_populate(void *bytes, size_t size);

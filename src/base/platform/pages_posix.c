@@ -2,11 +2,14 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
-// Populated at once: a page that is read before it is written, as in a hash table, would fault twice and interrupt
-// every other processor.
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
 void *pages_alloc(size_t size) {
-    void *block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    void *block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return block == MAP_FAILED ? NULL : block;
 }
 
@@ -26,4 +29,9 @@ void *pages_resize(void *block, size_t old_size, size_t new_size) {
 
 void pages_free(void *block, size_t size) {
     (void)munmap(block, size);
+}
+
+void pages_populate(void *bytes, size_t size) {
+    size_t skew = (uintptr_t)bytes % (size_t)sysconf(_SC_PAGESIZE);
+    (void)madvise((char *)bytes - skew, size + skew, MADV_POPULATE_WRITE); // refused before Linux 5.14
 }

@@ -14,3 +14,6 @@ void *pages_resize(void *block, UNUSED size_t old_size, size_t new_size) {
 void pages_free(void *block, UNUSED size_t size) {
     free(block);
 }
+
+void pages_populate(UNUSED void *bytes, UNUSED size_t size) {
+}

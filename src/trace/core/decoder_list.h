@@ -4,7 +4,7 @@
 #include "trace/decoder.h"
 
 #define CORE_DECODERS(X) X(machine_decoder) X(lifetime_decoder) X(image_decoder) X(method_decoder)
-#define OTHER_DECODERS(X) SCHEDULER_DECODERS(X) IO_DECODERS(X) CLR_DECODERS(X) SCHEMA_DECODERS(X) X(sample_decoder)
+#define OTHER_DECODERS(X) IO_DECODERS(X) CLR_DECODERS(X) SCHEMA_DECODERS(X) X(sample_decoder) SCHEDULER_DECODERS(X)
 
 #define DECLARE_DECODER(name) extern const struct decoder name;
 CORE_DECODERS(DECLARE_DECODER)

@@ -55,7 +55,7 @@ static bool make_room(struct frame_builder *builder) {
     }
     struct arena *scratch = &builder->numbering->scratch;
     size_t count = builder->slot_count ? builder->slot_count * 2 : (size_t)PART_MAX_DEPTH * 4;
-    struct frame_slot *slots = ARENA_NEW(scratch, struct frame_slot, count <= UINT32_MAX ? count : SIZE_MAX);
+    struct frame_slot *slots = ARENA_NEW_DENSE(scratch, struct frame_slot, count <= UINT32_MAX ? count : SIZE_MAX);
     for (const struct frame_slot *old = builder->slots; slots && old < builder->slots + builder->slot_count; old++) {
         if (old->owner) {
             *probe(slots, count, home_slot(count, old->owner, old->offset), old->owner, old->offset) = *old;
@@ -114,7 +114,7 @@ static void fill_part(struct frame_builder *builder, const struct part_use *use,
 
 static bool publish_frames(struct frame_builder *builder) {
     struct trace *trace = builder->numbering->loader->trace;
-    struct frame *frames = ARENA_NEW(&builder->numbering->tables, struct frame, builder->frame_count);
+    struct frame *frames = ARENA_NEW_DENSE(&builder->numbering->tables, struct frame, builder->frame_count);
     if (!frames) {
         return false;
     }
@@ -141,8 +141,8 @@ static const uint32_t *order_uses(struct frame_builder *builder) {
     struct stack_numbering *numbering = builder->numbering;
     const struct part_use *uses = numbering->uses.items;
     size_t process_count = numbering->loader->trace->processes.count;
-    uint32_t *next = ARENA_NEW(&numbering->scratch, uint32_t, process_count + 1);
-    uint32_t *order = ARENA_NEW(&numbering->scratch, uint32_t, numbering->uses.count);
+    uint32_t *next = ARENA_NEW_DENSE(&numbering->scratch, uint32_t, process_count + 1);
+    uint32_t *order = ARENA_NEW_DENSE(&numbering->scratch, uint32_t, numbering->uses.count);
     if (!next || !order) {
         return NULL;
     }
@@ -241,12 +241,12 @@ static bool join_shards(struct frame_builder *builder) {
 
 static bool prepare(struct frame_builder *builder) {
     struct stack_numbering *numbering = builder->numbering;
-    builder->memo = ARENA_NEW(&numbering->scratch, struct known_range, MEMO_SIZE);
-    builder->is_copy = ARENA_NEW(&numbering->scratch, bool, numbering->uses.count);
-    builder->parts = ARENA_NEW(&numbering->tables, struct stack_part, numbering->uses.count);
+    builder->memo = ARENA_NEW_DENSE(&numbering->scratch, struct known_range, MEMO_SIZE);
+    builder->is_copy = ARENA_NEW_DENSE(&numbering->scratch, bool, numbering->uses.count);
+    builder->parts = ARENA_NEW_DENSE(&numbering->tables, struct stack_part, numbering->uses.count);
     for (size_t i = 0; i < PART_SHARDS; i++) {
         builder->uses_left[i] =
-            ARENA_NEW(&numbering->scratch, uint32_t, numbering->loader->parts.shards[i].parts.count);
+            ARENA_NEW_DENSE(&numbering->scratch, uint32_t, numbering->loader->parts.shards[i].parts.count);
     }
     if (!builder->parts || !make_room(builder) || numbering->scratch.failed) {
         return false;

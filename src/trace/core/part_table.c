@@ -78,7 +78,7 @@ static bool make_room(struct part_shard *shard, size_t extra) {
         count *= 2;
     }
     struct part_slot *slots =
-        count == shard->slot_count ? shard->slots : ARENA_NEW(&shard->arena, struct part_slot, count);
+        count == shard->slot_count ? shard->slots : ARENA_NEW_DENSE(&shard->arena, struct part_slot, count);
     if (slots && slots != shard->slots) {
         for (size_t i = 0; i < shard->slot_count; i++) {
             if (shard->slots[i].number) {

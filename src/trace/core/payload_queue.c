@@ -1,8 +1,9 @@
 #include "trace/core/payload_queue.h"
 
 #include "base/memory.h"
+#include "base/platform/pages.h"
 
-enum { ITEM_HEADER_SIZE = sizeof(uint32_t) + sizeof(uint16_t), SMALLEST_CHUNK = 128 << 10, LARGEST_CHUNK = 1 << 20 };
+enum { ITEM_HEADER_SIZE = sizeof(uint32_t) + sizeof(uint16_t), SMALLEST_CHUNK = 128 << 10, LARGEST_CHUNK = 512 << 10 };
 enum { LOOKAHEAD = 8 };
 
 struct payload_chunk {
@@ -15,9 +16,12 @@ bool payload_queue_put(struct payload_queue *queue, uint32_t event_row, const ui
     struct payload_chunk *chunk = queue->last;
     if (!chunk || chunk->used + ITEM_HEADER_SIZE + size > chunk->capacity) {
         size_t capacity = chunk ? MIN(2 * chunk->capacity, LARGEST_CHUNK) : SMALLEST_CHUNK;
-        chunk = memory_resize(NULL, sizeof *chunk + capacity); // not zeroed, so only what is used becomes resident
+        chunk = memory_resize(NULL, sizeof *chunk + capacity);
         if (!chunk) {
             return false;
+        }
+        if (queue->last) {
+            pages_populate(chunk, sizeof *chunk + capacity);
         }
         *chunk = (struct payload_chunk){.capacity = capacity};
         *(queue->last ? &queue->last->next : &queue->first) = chunk;

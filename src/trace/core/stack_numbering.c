@@ -75,11 +75,11 @@ static uint64_t leaf_address(const struct part_table *parts, uint32_t raw) {
 static bool prepare(struct stack_builder *builder) {
     struct stack_numbering *numbering = builder->numbering;
     const struct trace *trace = numbering->loader->trace;
-    numbering->spaces = ARENA_NEW(&numbering->scratch, struct address_space, trace->processes.count);
-    builder->last_change_ns = ARENA_NEW(&builder->scratch, int64_t, trace->processes.count);
+    numbering->spaces = ARENA_NEW_DENSE(&numbering->scratch, struct address_space, trace->processes.count);
+    builder->last_change_ns = ARENA_NEW_DENSE(&builder->scratch, int64_t, trace->processes.count);
     for (size_t shard = 0; shard < PART_SHARDS; shard++) {
         builder->latest_use[shard] =
-            ARENA_NEW(&builder->scratch, uint32_t, builder->parts->shards[shard].parts.count + 1);
+            ARENA_NEW_DENSE(&builder->scratch, uint32_t, builder->parts->shards[shard].parts.count + 1);
     }
     for (uint32_t part = 0; part < BUILT_IN_PARTS; part++) {
         ARRAY_PUSH(&numbering->scratch, &numbering->uses, (struct part_use){0});
