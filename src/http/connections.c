@@ -26,6 +26,7 @@ static void unlist(struct connections *list, struct connection *connection) {
 void connections_track(void *context, struct MHD_Connection *connection, void **own,
                        enum MHD_ConnectionNotificationCode change) {
     struct connections *list = context;
+    list->started += change == MHD_CONNECTION_NOTIFY_STARTED;
     pthread_mutex_lock(&list->lock);
     if (change == MHD_CONNECTION_NOTIFY_CLOSED && *own) {
         unlist(list, *own);

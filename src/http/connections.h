@@ -6,6 +6,7 @@
 
 #include <microhttpd.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/compiler.h"
 
@@ -15,6 +16,7 @@ struct connections {
     pthread_mutex_t lock;
     struct connection *first;
     unsigned count;
+    atomic_uint_least64_t started; // ever
 };
 
 // MHD_OPTION_NOTIFY_CONNECTION's callback, whose context is the list.

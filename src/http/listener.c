@@ -27,6 +27,8 @@ struct listener {
     atomic_bool is_stopping;
     atomic_uint relays;
     int64_t warned_ms;
+    uint64_t handed_over; // connections given to libmicrohttpd, and when the latest was
+    int64_t handed_over_ms;
 };
 
 struct relay {
@@ -107,6 +109,31 @@ static void turn_away(struct listener *listener, socket_handle socket) {
     }
 }
 
+// libmicrohttpd owns the socket from here, even if it refuses. It is told the real peer, for its limit and our log.
+static void hand_over(struct listener *listener, socket_handle socket, const struct socket_address *peer) {
+    struct http_server *server = listener->server;
+    uint64_t started = server->connections.started;
+    if (MHD_add_connection(server->daemon, (MHD_socket)socket, (const void *)peer->storage, (socklen_t)peer->size) ==
+        MHD_YES) {
+        listener->handed_over = MAX(listener->handed_over, started) + 1;
+        listener->handed_over_ms = system_monotonic_ms();
+    }
+}
+
+// libmicrohttpd's thread sleeps with no time-out. Under Wine it can miss its wake-up, and a connection then waits until
+// the next one comes. An empty connection is the only way to wake it again.
+static void wake_daemon_if_stuck(struct listener *listener) {
+    uint64_t started = listener->server->connections.started;
+    socket_handle pair[2];
+    if (listener->handed_over > started && system_monotonic_ms() - listener->handed_over_ms >= SWEEP_MS &&
+        socket_pair(pair)) {
+        log_event(LOG_LEVEL_DEBUG, "A connection was not taken up within a second", NULL);
+        socket_close(pair[0]);
+        listener->handed_over = started; // one that was refused later never starts
+        hand_over(listener, pair[1], &listener->server->site.address);
+    }
+}
+
 static void take_connection(struct listener *listener, socket_handle socket, const struct socket_address *peer) {
     struct http_server *server = listener->server;
     unsigned limit = server->options->max_connections;
@@ -118,8 +145,7 @@ static void take_connection(struct listener *listener, socket_handle socket, con
     }
     socket_handle plain = server->tls ? start_relay(listener, socket, peer) : socket;
     if (plain != SOCKET_NONE) {
-        // It owns the socket from here, even if it refuses. It is told the real peer, for its limit and our log.
-        (void)MHD_add_connection(server->daemon, (MHD_socket)plain, (const void *)peer->storage, (socklen_t)peer->size);
+        hand_over(listener, plain, peer);
     }
 }
 
@@ -131,6 +157,7 @@ static void *accept_connections(void *context) {
     while (!listener->is_stopping) {
         if (system_monotonic_ms() - swept_ms >= SWEEP_MS) {
             connections_drop_idle(&server->connections, (int64_t)server->options->idle_seconds * 1000);
+            wake_daemon_if_stuck(listener);
             swept_ms = system_monotonic_ms();
         }
         if (!socket_wait(interests, COUNT_OF(interests), SWEEP_MS) || listener->is_stopping) {
