@@ -121,8 +121,13 @@ bool trace_row_find(struct transaction *tx, const struct caller *caller, const c
 
 bool trace_row_find_named(struct transaction *tx, const struct caller *caller, const char *name,
                           struct trace_entry *entry) {
-    struct rows rows = SQL(tx, SELECT_VISIBLE "AND name = ?3 COLLATE NOCASE ORDER BY added_us DESC, id DESC LIMIT 1",
-                           CALLER_PARAMETERS(caller), sql_text(name));
+    struct rows rows =
+        SQL(tx,
+            SELECT_VISIBLE
+            "AND reference = ("
+            "  SELECT reference FROM traces WHERE name = ?3 COLLATE NOCASE AND (NOT is_private OR owner = ?1 OR ?2)"
+            "  ORDER BY owner = ?1 DESC, added_us DESC, id DESC LIMIT 1)",
+            CALLER_PARAMETERS(caller), sql_text(name));
     return first_entry(tx, rows, entry);
 }
 

@@ -10,7 +10,7 @@
 // These leave `baseline` as stored, and files unchecked against the roots and without their size and time.
 bool trace_row_find(struct transaction *tx, const struct caller *caller, const char *reference,
                     struct trace_entry *entry);
-// The newest upload of that file name.
+// The caller's newest upload of that file name, or else anyone's: people give different traces the same name.
 bool trace_row_find_named(struct transaction *tx, const struct caller *caller, const char *name,
                           struct trace_entry *entry);
 // Newest first.

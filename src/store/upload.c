@@ -187,7 +187,8 @@ static bool commit(struct upload *upload, struct upload_result *result, struct e
     SQL(&tx,
         "INSERT INTO traces (reference, owner, name, sha256, size, is_private, added_us, used_us) "
         "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7) "
-        "ON CONFLICT DO UPDATE SET is_private = is_private OR ?6, used_us = ?7",
+        "ON CONFLICT DO UPDATE SET is_private = is_private OR ?6, used_us = ?7,"
+        "  added_us = CASE WHEN name = ?3 COLLATE NOCASE THEN ?7 ELSE added_us END",
         id, owner, sql_text(result->name), sql_text(result->sha256), sql_int((int64_t)result->size),
         sql_int(upload->request.is_private), sql_int(system_unix_us()));
     SQL(&tx, "DELETE FROM discards WHERE reference = ?1", id);

@@ -41,6 +41,21 @@ Test(catalog, an_upload_is_named_by_its_content_and_outlasts_a_restart) {
               samples_in("Résumé 追跡.ETL") == 3);
 }
 
+Test(catalog, a_file_name_means_what_the_caller_last_sent_under_it) {
+    serve((struct store_options){0});
+    upload("app.etl", sampled_trace(1));
+    upload("app.etl", sampled_trace(2));
+    upload("app.etl", sampled_trace(1));
+    cr_expect_eq(samples_in("app.etl"), 1);
+    become("bob", ROLE_WRITER);
+    cr_expect_eq(samples_in("app.etl"), 1);
+    upload("app.etl", sampled_trace(3));
+    upload("mine.etl", sampled_trace(2));
+    cr_expect(samples_in("app.etl") == 3 && samples_in("mine.etl") == 2);
+    become("alice", ROLE_WRITER);
+    cr_expect_eq(samples_in("app.etl"), 1);
+}
+
 Test(catalog, uploading_again_mends_a_damaged_copy) {
     const char *id = upload("a.etl", sampled_trace(3));
     save_file(data_file("traces/%s", id), bytes_of("cut"));
