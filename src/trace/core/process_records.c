@@ -1,7 +1,6 @@
 #include "trace/core/process_records.h"
 
-#include <inttypes.h>
-
+#include "base/sid.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "trace/core/loader.h"
@@ -105,10 +104,7 @@ static void set_user(struct decoding *job, struct lifetime *life, struct bytes s
     }
     struct text *text = &job->input->text;
     text_truncate(text, 0);
-    text_format(text, "S-1-%" PRIu64, __builtin_bswap64(load_le64(sid.data)) & 0xFFFFFFFFFFFF);
-    for (size_t at = 8; at < sid.size; at += 4) {
-        text_format(text, "-%" PRIu32, load_le32(sid.data + at));
-    }
+    text_add_sid(text, sid);
     life->user_sid = decoding_text(job, text_chars(text));
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         if (strcmp(text_chars(text), known[i][0]) == 0) {

@@ -8,6 +8,7 @@
 
 #include "base/guid.h"
 #include "base/hex.h"
+#include "base/sid.h"
 #include "base/timestamp.h"
 #include "base/utf8.h"
 #include "trace/io_tables.h"
@@ -33,16 +34,6 @@ static void add_socket_address(struct text *out, struct bytes bytes) {
     text_add(out, is_ipv6 ? "[" : "");
     add_ip_address(out, address, is_ipv6);
     text_format(out, "%s:%u", is_ipv6 ? "]" : "", port);
-}
-
-static void add_sid(struct text *out, struct bytes sid) {
-    if (sid.size < 8) {
-        return;
-    }
-    text_format(out, "S-%u-%" PRIu64, sid.data[0], __builtin_bswap64(load_le64(sid.data)) & UINT64_C(0xFFFFFFFFFFFF));
-    for (size_t at = 8; at < sid.size; at += 4) {
-        text_format(out, "-%" PRIu32, load_le32(sid.data + at));
-    }
 }
 
 // It does not say which zone it is in.
@@ -72,7 +63,7 @@ static void add_bytes_value(struct text *out, const struct value *value) {
     } else if (type == FIELD_SYSTEMTIME) {
         add_system_time(out, bytes.data);
     } else if (type == FIELD_SID || type == FIELD_TOKEN_USER) {
-        add_sid(out, bytes);
+        text_add_sid(out, bytes);
     } else if (display == DISPLAY_SOCKET_ADDRESS) {
         add_socket_address(out, bytes);
     } else if ((display == DISPLAY_IPV6 && bytes.size == 16) || (display == DISPLAY_IPV4 && bytes.size == 4)) {
