@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -14,7 +15,7 @@
 
 #include "base/array.h"
 #include "base/memory.h"
-#include "base/sort.h"
+#include "base/platform/file_common.h"
 
 struct file {
     int descriptor;
@@ -52,13 +53,6 @@ static struct file_info info_from(const struct stat *status) {
     };
 }
 
-static bool require_regular(struct file *file, struct error *err) {
-    struct file_info info;
-    return file_get_info(file, &info, err) &&
-           (info.is_regular || FAIL(err, ERROR_CODE_INVALID_ARGUMENT, "Name a file.", "%s is %s.", file->path,
-                                    info.is_folder ? "a folder" : "not a regular file"));
-}
-
 struct file *file_open(const char *path, enum file_mode mode, struct error *err) {
     static const int flags[] = {
         [FILE_MODE_READ] = O_RDONLY | O_NONBLOCK, // opening a pipe must not wait for a writer
@@ -79,7 +73,7 @@ struct file *file_open(const char *path, enum file_mode mode, struct error *err)
         memory_free(file);
         return NULL;
     }
-    if (mode == FILE_MODE_READ && !require_regular(file, err)) {
+    if (mode == FILE_MODE_READ && !file_require_regular(file, path, err)) {
         file_close(file);
         return NULL;
     }
@@ -241,10 +235,6 @@ bool folder_create(const char *path, struct error *err) {
     return true;
 }
 
-static int compare_entries(const void *a, const void *b, UNUSED const void *context) {
-    return strcmp(((const struct folder_entry *)a)->name, ((const struct folder_entry *)b)->name);
-}
-
 bool folder_list(struct arena *arena, const char *path, struct folder_listing *listing, struct error *err) {
     *listing = (struct folder_listing){0};
     DIR *folder = opendir(path);
@@ -261,7 +251,7 @@ bool folder_list(struct arena *arena, const char *path, struct folder_listing *l
         }
     }
     closedir(folder);
-    return (SORT_ARRAY(arena, listing, compare_entries, NULL) && !arena->failed) || fail_out_of_memory(err);
+    return folder_listing_finish(arena, listing, err);
 }
 
 bool folder_free_space(const char *path, uint64_t *bytes, struct error *err) {

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "base/platform/file.h"
+#include "base/platform/file_common.h"
 #include "base/platform/win32.h"
 
 // One call moves at most this much: sizes are 32 bits, and shares refuse very large transfers.
@@ -44,13 +45,6 @@ bool path_get_info(const char *path, struct file_info *info, struct error *err) 
     return examined;
 }
 
-static bool require_regular(struct file *file, struct error *err) {
-    struct file_info info;
-    return file_get_info(file, &info, err) &&
-           (info.is_regular || FAIL(err, ERROR_CODE_INVALID_ARGUMENT, "Name a file.", "%s is %s.", file->path,
-                                    info.is_folder ? "a folder" : "not a regular file"));
-}
-
 // Sharing everything lets a trace be read while WPR writes it. A new file takes its folder's access list.
 static bool open_handle(struct file *file, enum file_mode mode, struct error *err) {
     static const DWORD dispositions[] = {
@@ -85,7 +79,7 @@ struct file *file_open(const char *path, enum file_mode mode, struct error *err)
         memory_free(file);
         return NULL;
     }
-    if (mode == FILE_MODE_READ && !require_regular(file, err)) {
+    if (mode == FILE_MODE_READ && !file_require_regular(file, path, err)) {
         file_close(file);
         return NULL;
     }

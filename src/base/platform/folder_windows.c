@@ -1,10 +1,10 @@
 // The part of file.h that works on names: renaming, removing and listing.
 #include "base/array.h"
 #include "base/platform/file.h"
+#include "base/platform/file_common.h"
 #include "base/platform/path.h"
 #include "base/platform/win32.h"
 #include "base/platform/windows_spelling.h"
-#include "base/sort.h"
 
 enum { BUSY_ATTEMPTS = 20, BUSY_PAUSE_MS = 50 };
 
@@ -145,10 +145,6 @@ bool folder_create(const char *path, struct error *err) {
     return created;
 }
 
-static int compare_entries(const void *a, const void *b, UNUSED const void *context) {
-    return strcmp(((const struct folder_entry *)a)->name, ((const struct folder_entry *)b)->name);
-}
-
 static void add_entry(struct arena *arena, struct folder_listing *listing, const WIN32_FIND_DATAW *found) {
     const char *name = win32_utf8(arena, found->cFileName);
     if (name && strcmp(name, ".") != 0 && strcmp(name, "..") != 0) {
@@ -183,7 +179,7 @@ bool folder_list(struct arena *arena, const char *path, struct folder_listing *l
     } while (FindNextFileW(search, &found));
     bool listed = GetLastError() == ERROR_NO_MORE_FILES || win32_fail(err, "list", path);
     FindClose(search);
-    return listed && ((SORT_ARRAY(arena, listing, compare_entries, NULL) && !arena->failed) || fail_out_of_memory(err));
+    return listed && folder_listing_finish(arena, listing, err);
 }
 
 bool folder_free_space(const char *path, uint64_t *bytes, struct error *err) {
