@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/profile.h"
+#include "base/prefetch.h"
 
 // A frame's code is 0 if the profile lacks it, or else its function plus 1, or HAS_LIST and a place in `lists`.
 #define HAS_LIST (UINT32_C(1) << 31)
@@ -61,20 +62,20 @@ __attribute__((always_inline)) static inline void walk_stack(const struct trace 
 
 // For each turn of a loop over the stacks. Reaching a stack's frames takes three cache misses in a row, which would
 // otherwise be most of the loop's time.
-__attribute__((always_inline)) static inline void prefetch_stacks(const struct profile *profile, size_t index) {
+static inline void prefetch_stacks(const struct profile *profile, size_t index) {
     enum { STEP = 12 }; // turns that one miss takes
     const struct trace *trace = profile->trace;
     if (index + 3 * STEP >= profile->stacks.count) {
         return;
     }
     const struct weighted_stack *sums = profile->stacks.items + index;
-    __builtin_prefetch(&trace->stacks.items[sums[3 * STEP].stack]);
+    prefetch(&trace->stacks.items[sums[3 * STEP].stack]);
     for (int i = PART_KERNEL; i <= PART_USER; i++) {
-        __builtin_prefetch(&trace->stack_parts.items[trace->stacks.items[sums[2 * STEP].stack].parts[i]]);
+        prefetch(&trace->stack_parts.items[trace->stacks.items[sums[2 * STEP].stack].parts[i]]);
         struct stack_part part = trace->stack_parts.items[trace->stacks.items[sums[STEP].stack].parts[i]];
-        __builtin_prefetch(trace->part_frames.items + part.first);
-        __builtin_prefetch(trace->part_frames.items + part.first + part.count / 3);
-        __builtin_prefetch(trace->part_frames.items + part.first + 2 * part.count / 3);
-        __builtin_prefetch(trace->part_frames.items + part.first + part.count);
+        prefetch(trace->part_frames.items + part.first);
+        prefetch(trace->part_frames.items + part.first + part.count / 3);
+        prefetch(trace->part_frames.items + part.first + 2 * part.count / 3);
+        prefetch(trace->part_frames.items + part.first + part.count);
     }
 }

@@ -40,16 +40,16 @@ size_t profile_stack_functions(const struct profile *profile, uint32_t stack, ui
 }
 
 // Kernel code is shared by all stacks, so its codes are in the cache already.
-__attribute__((always_inline)) static inline void prefetch_codes(const struct profile *profile, uint32_t stack) {
+static void prefetch_codes(const struct profile *profile, uint32_t stack) {
     const struct trace *trace = profile->trace;
     const uint32_t *parts = trace->stacks.items[stack].parts;
     struct stack_part part = trace->stack_parts.items[parts[PART_USER]];
     const uint32_t *frames = trace->part_frames.items + part.first;
     if (part.count && !parts[PART_KERNEL]) {
-        __builtin_prefetch(&profile->codes->codes[trace->frames.count + frames[0]]);
+        prefetch(&profile->codes->codes[trace->frames.count + frames[0]]);
     }
     for (size_t at = 0; at < part.count; at++) {
-        __builtin_prefetch(&profile->codes->codes[frames[at]]);
+        prefetch(&profile->codes->codes[frames[at]]);
     }
 }
 
